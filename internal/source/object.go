@@ -15,12 +15,17 @@ const (
 	eventName
 	eventID
 	eventVersion
+	eventTime
+	recipient
+	region
 	readOnly
 	identity
 	parameters
 	auditID
 	auditTarget
 	verb
+	received
+	auditOwn // any other of an audit event's own members
 	detail
 	detailType
 	logGroup
@@ -32,8 +37,8 @@ const (
 	delivery
 	ledgerExport
 	list // of records or their wrappers, and often long
-	memberCount
 	other
+	memberCount
 )
 
 func memberNamed(key []byte) member {
@@ -46,6 +51,12 @@ func memberNamed(key []byte) member {
 		return eventID
 	case "eventVersion":
 		return eventVersion
+	case "eventTime":
+		return eventTime
+	case "recipientAccountId":
+		return recipient
+	case "awsRegion":
+		return region
 	case "readOnly":
 		return readOnly
 	case "userIdentity":
@@ -58,6 +69,11 @@ func memberNamed(key []byte) member {
 		return auditTarget
 	case "verb":
 		return verb
+	case "requestReceivedTimestamp":
+		return received
+	case "kind", "apiVersion", "level", "stage", "stageTimestamp", "user", "impersonatedUser", "sourceIPs", "userAgent",
+		"responseStatus", "requestObject", "responseObject", "annotations":
+		return auditOwn
 	case "detail":
 		return detail
 	case "detail-type":
@@ -97,6 +113,9 @@ func (o *object) isLambdas() bool { return bytes.HasPrefix(o[eventSource], []byt
 // isRecord reports whether the members so far are a record's, whose other members are then not to be entered.
 func (o *object) isRecord() bool { return o[eventName] != nil || o[auditID] != nil || o[verb] != nil }
 
+// isBareAudit reports whether an audit event has no member that a shipper may have added to name its place.
+func (o *object) isBareAudit() bool { return o[other] == nil && o[logGroup] == nil }
+
 // scan passes an object's members, starting at its brace, or at the comma or brace that follows a member.
 // It stops early, at the bracket, if it comes to a list or, where the object is large, to any array or object.
 func (o *object) scan(b []byte, large bool) (end int, atInner bool, f fault) {
@@ -132,9 +151,7 @@ func (o *object) scan(b []byte, large bool) (end int, atInner bool, f fault) {
 				return i, false, f
 			}
 		}
-		if m != other {
-			o[m] = b[start:i]
-		}
+		o[m] = b[start:i]
 		i = skipSpace(b, i)
 		if i >= len(b) {
 			return i, false, short

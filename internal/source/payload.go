@@ -38,6 +38,7 @@ func (r *Reader) readPayload(content []byte, in setting) error {
 	}
 	if isCutAudit(content) {
 		r.count(nil)
+		r.noteAudit(content, nil, &in.Envelope)
 		r.emit(record.CutAudit, string(content), in.Envelope)
 		return nil
 	}

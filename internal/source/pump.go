@@ -28,7 +28,9 @@ type Parser[E Parsed] interface {
 // Batch is some parsed records.
 type Batch[E Parsed] struct {
 	Parsed []E
-	// Done has the logs that were read cleanly, and whose last records are in this batch or an earlier one.
+	// Seen has the days and places of all the records that were read, parsed or not. A later batch may repeat some.
+	Seen record.Presences
+	// Done has the logs that were read cleanly, and whose last records and presences are in this batch or an earlier one.
 	Done []Log
 }
 
@@ -109,6 +111,7 @@ func (p Pump[E]) read(ctx context.Context, queue <-chan Log, batches *batcher[E]
 		}
 	}
 	reader := Reader{Envelope: p.Envelope, Filter: p.Parser, Problem: report, Parquet: p.Parquet}
+	reader.Presence = func(seen record.Presence) { batches.see(ctx, seen) }
 	reader.Record = func(raw record.Raw) {
 		var none E
 		if parsed := p.Parser.Parse(raw); parsed != none {
@@ -150,6 +153,15 @@ func (b *batcher[E]) add(ctx context.Context, e E) {
 	}
 }
 
+func (b *batcher[E]) see(ctx context.Context, p record.Presence) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.batch.Seen.Add(p)
+	if len(b.batch.Seen) >= b.size {
+		b.flush(ctx)
+	}
+}
+
 func (b *batcher[E]) finish(ctx context.Context, log Log) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -161,7 +173,7 @@ func (b *batcher[E]) finish(ctx context.Context, log Log) {
 }
 
 func (b *batcher[E]) flush(ctx context.Context) {
-	if len(b.batch.Parsed)+len(b.batch.Done) > 0 {
+	if len(b.batch.Parsed)+len(b.batch.Seen)+len(b.batch.Done) > 0 {
 		send(ctx, b.full, b.batch)
 	}
 	b.batch, b.bytes = Batch[E]{}, 0

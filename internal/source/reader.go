@@ -32,6 +32,8 @@ type Reader struct {
 	Filter record.Filter
 	// Record is given each record that passes the filter.
 	Record func(record.Raw)
+	// Presence, if set, is told of the day and place of every record, even one that the filter rejects: once each in a log.
+	Presence func(record.Presence)
 	// Problem is given each thing that could not be read. It names the log and the place.
 	Problem func(error)
 	// Envelope stands for what neither a record nor its wrappers say.
@@ -39,12 +41,13 @@ type Reader struct {
 	// Parquet yields the rows of such a file as JSON. Without it, one is refused.
 	Parquet func(*io.SectionReader) iter.Seq2[[]byte, error]
 
-	name     string
-	tally    Tally
-	buf      []byte
-	wanted   map[string]bool
-	meter    meter
-	decoders [maxArchives + 1]decoder
+	name       string
+	tally      Tally
+	buf        []byte
+	wanted     map[string]bool
+	attendance attendance
+	meter      meter
+	decoders   [maxArchives + 1]decoder
 	// depth is how many archives are around the current file.
 	depth int
 	// allowance is how many more bytes the current outermost wrapper may unpack to.
@@ -59,6 +62,7 @@ type Reader struct {
 // Read reads one log to its end. name stands for it in problems.
 func (r *Reader) Read(name string, log io.Reader) Tally {
 	r.name, r.tally, r.meter = name, Tally{}, meter{}
+	r.attendance.reset()
 	r.readFile(r.meter.reading(log), log)
 	return r.tally
 }

@@ -143,7 +143,15 @@ func (r *Reader) takeColumns(row columns.Row, in setting) error {
 			return err
 		}
 	}
-	if isNew := r.countNew(id, &in); !isNew || !wanted {
+	if !r.countNew(id, &in) {
+		return nil
+	}
+	if made.Format == record.CloudTrail {
+		r.noteCall(json, &o, &in.Envelope)
+	} else {
+		r.noteAudit(json, o[received], &in.Envelope)
+	}
+	if !wanted {
 		return nil
 	}
 	if len(made.Lacks) > 0 {

@@ -27,7 +27,9 @@ func (r *Reader) takeObject(json []byte, o *object, in *setting) error {
 		r.tally.Deliveries++
 	case o.value(detailType).String() == record.RelayType:
 		r.count(nil)
-		r.emit(record.Relayed, string(o[detail]), in.within(slices.DeleteFunc(rowOf(json), isObject)).Envelope)
+		envelope := in.within(slices.DeleteFunc(rowOf(json), isObject)).Envelope
+		r.noteRelayed(o.value(detail), envelope)
+		r.emit(record.Relayed, string(o[detail]), envelope)
 	case o[digest] != nil:
 		r.tally.Digests++
 	default:
@@ -41,10 +43,14 @@ func (r *Reader) takeCall(json []byte, o *object, in *setting) error {
 	switch {
 	case err != nil && o[original] == nil:
 		return err
-	case err != nil, wanted && !isWholeCall(json, o):
+	case err != nil, (wanted || !o.isPlaced()) && !isWholeCall(json, o):
 		return r.takeOther(json, o, *in)
 	}
-	if isNew := r.countNew(o[eventID], in); isNew && wanted {
+	if !r.countNew(o[eventID], in) {
+		return nil
+	}
+	r.noteCall(json, o, &in.Envelope)
+	if wanted {
 		r.emit(record.CloudTrail, string(json), in.Envelope)
 	}
 	return nil
@@ -74,18 +80,23 @@ func (r *Reader) takeAudit(json []byte, o *object, in *setting) error {
 		return r.takeOther(json, o, *in)
 	case o[verb] == nil && o[auditTarget] != nil && !in.repeats(o[auditID]):
 		return errVerbless
-	case !r.Filter.WantsVerb(o.value(verb).String()):
-		r.countNew(o[auditID], in)
+	}
+	wanted, envelope := r.Filter.WantsVerb(o.value(verb).String()), in.Envelope
+	if wanted || !o.isBareAudit() {
+		row := rowOf(json)
+		isRow := slices.ContainsFunc(row, func(c columns.Cell) bool { return isSpread(c) && c.Name != "requestURI" && c.Name != "userAgent" })
+		if isRow && o[verb] != nil {
+			return r.takeOther(json, o, *in)
+		}
+		foreign, _ := row.Foreign()
+		envelope = in.within(foreign).Envelope
+	}
+	if !r.countNew(o[auditID], in) {
 		return nil
 	}
-	row := rowOf(json)
-	isRow := slices.ContainsFunc(row, func(c columns.Cell) bool { return isSpread(c) && c.Name != "requestURI" && c.Name != "userAgent" })
-	if isRow {
-		return r.takeOther(json, o, *in)
-	}
-	if r.countNew(o[auditID], in) {
-		foreign, _ := row.Foreign()
-		r.emit(record.Audit, string(json), in.within(foreign).Envelope)
+	r.noteAudit(json, o[received], &envelope)
+	if wanted {
+		r.emit(record.Audit, string(json), envelope)
 	}
 	return nil
 }
