@@ -90,7 +90,7 @@ func (p path) take(b *testing.B, sample string) {
 	before := p.usage // The stream brings notify the alerts without a call.
 	var pending []outbox.Alert
 	must(b, ledger.Update(b.Context(), p.eng.Store, func(tx *ledger.Tx) {
-		for _, a := range ledger.List[outbox.Alert](tx, ledger.Outbox) {
+		for _, a := range outbox.Pending.All(tx) {
 			pending = append(pending, a)
 		}
 	}))

@@ -27,7 +27,7 @@ func scheduledScan(t *testing.T, d *harness.Deployment) {
 
 	store := dynamo.New(d.AWS(hubRegion), strings.TrimPrefix(d.Hub.Outputs["Ledger"], "dynamodb://"))
 	d.Tick(t, "Scan")
-	round, _, err := ledger.Load[scans.Round](t.Context(), store, ledger.ScanningKey())
+	round, _, err := scans.LastRound.Load(t.Context(), store)
 	// The emulator answers this call with a 500 in a deployed account. The harness's own test reads roles and users.
 	unread := slices.DeleteFunc(slices.Clone(round.Unread), func(line string) bool {
 		return strings.Contains(line, "GetAccountAuthorizationDetails failed") && strings.Contains(line, "StatusCode: 500")
@@ -49,7 +49,7 @@ func scheduledScan(t *testing.T, d *harness.Deployment) {
 	}
 
 	round.Began = round.Began.AddDate(0, 0, -1)
-	must(t, ledger.Update(t.Context(), store, func(tx *ledger.Tx) { tx.Put(ledger.ScanningKey(), round) }))
+	must(t, ledger.Update(t.Context(), store, func(tx *ledger.Tx) { scans.LastRound.Put(tx, round) }))
 	d.Tick(t, "Scan")
 	if got := changes(); strings.Count(got, "\n") != 1 || !strings.Contains(got, "offtrail:Observed") || !strings.Contains(got, `"alert":true`) {
 		t.Errorf("want one observation, which alerts; got %s", got)

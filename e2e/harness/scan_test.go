@@ -15,8 +15,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/heartbeat"
 	"offtrail/internal/engine/view"
-	"offtrail/internal/health/heartbeat"
 	"offtrail/internal/lambda/scan"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"

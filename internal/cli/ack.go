@@ -17,7 +17,7 @@ import (
 
 func (a *app) ackCommand() *cobra.Command {
 	var review change.Review
-	var session string
+	var sessions []string
 	cmd := &cobra.Command{
 		Use:   "ack ID...",
 		Short: "Record that changes have been reviewed",
@@ -29,14 +29,14 @@ and announced.`,
 		Example: `  offtrail ack 22c7c47c --reason 'Approved on the call' --ticket INC-7
   offtrail ack --session 22c7c47c --reason 'Load test' --until 3d`,
 		Args: func(_ *cobra.Command, ids []string) error {
-			if len(ids) == 0 && session == "" || slices.Contains(ids, "") {
+			if len(ids) == 0 && len(sessions) == 0 || slices.Contains(ids, "") {
 				return errors.New("ack takes the ids of changes, or --session; 'offtrail changes --unaccounted' lists those that need it")
 			}
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, ids []string) error {
 			return a.withEngine(cmd.Context(), mustExist, decides, func(eng *engine.Engine) error {
-				changes, err := changesToAck(cmd.Context(), eng, ids, session)
+				changes, err := changesToAck(cmd.Context(), eng, ids, sessions)
 				if err != nil {
 					return err
 				}
@@ -47,26 +47,26 @@ and announced.`,
 	cmd.Flags().StringVar(&review.Reason, "reason", "", "why they may stand (required)")
 	ticketFlag(cmd, &review.Ticket)
 	a.momentFlag(cmd, &review.Until, "until", hence, "own their drift until this time")
-	cmd.Flags().StringVar(&session, "session", "", "every change so far of the session that made the change with this `id`")
+	cmd.Flags().Var(list("ids", &sessions, parseName), "session", "every change so far of the sessions that made the changes with these ids")
 	require(cmd, "reason")
 	return cmd
 }
 
-// changesToAck returns the changes that some ids and a session name, each once and oldest first.
-func changesToAck(ctx context.Context, eng *engine.Engine, ids []string, session string) (changes []change.Change, err error) {
-	if session != "" {
-		c, err := sessionChange(ctx, eng.Store, session)
+// changesToAck returns the changes that some ids and sessions name, each once and oldest first.
+func changesToAck(ctx context.Context, eng *engine.Engine, ids, sessions []string) (changes []change.Change, _ error) {
+	for _, id := range sessions {
+		q, err := inSessions(ctx, eng.Store, ledger.Query{}, []string{id})
 		if err != nil {
 			return nil, err
 		}
-		q := inSession(ledger.Query{}, c)
-		if c.Session.Started.IsZero() { // A long-term key has no start or end, and all that it has ever done is no burst.
+		if c := q.Sessions[0]; c.Session.Started.IsZero() { // A long-term key has no start or end, and all that it has ever done is no burst.
 			q = q.Within(c.Time.Add(-time.Hour), c.Time.Add(time.Hour))
 		}
-		if changes, err = ledger.Collect(eng.Find(ctx, q)); err != nil {
+		found, err := ledger.Collect(eng.Find(ctx, q))
+		if err != nil {
 			return nil, err
 		}
-		ids = append(ids, session)
+		changes = append(changes, found...)
 	}
 	for _, id := range ids {
 		entry, err := findEntry(ctx, eng.Store, id)

@@ -44,11 +44,9 @@ func (a *app) audit(ctx context.Context, eng *engine.Engine, f auditFlags) error
 	if !q.Since.Before(now) {
 		return errors.New("--since is yet to come; a time without a zone is UTC")
 	}
-	r := audit.New(q.Within(q.Since, now), now)
+	r := audit.New(q, now)
 	r.Scope = cmp.Or(f.words("account", "region", "cluster"), "every account in the ledger")
-	open := r.Query
-	open.Unaccounted = true
-	if r.Blind.Unplaced, err = countUnplaced(ctx, eng, open); err != nil {
+	if err := r.Assess(ctx, eng); err != nil {
 		return err
 	}
 	err = a.writeOut(f.out, func(w io.Writer) error {
@@ -68,20 +66,12 @@ func (a *app) audit(ctx context.Context, eng *engine.Engine, f auditFlags) error
 	}
 	unaccounted := r.Counts[audit.Unaccounted]
 	if r.Total > 0 {
-		a.warn("Audited %s: %d unaccounted.%s", text.Count(r.Total, "change"), unaccounted, text.When(f.out != "" && f.out != "-", " Wrote "+f.out+"."))
-		a.warnUnplaced(r.Blind.Unplaced, "unaccounted change")
-		err = a.warnUnseen(ctx, eng.Store, q.Accounts, q.Cluster)
-	} else {
-		err = f.explainNone(ctx, eng)
+		a.warn("Audited %s: %s.%s", text.Count(r.Total, "change"), r.Finding(), text.When(f.out != "" && f.out != "-", " Wrote "+f.out+"."))
 	}
-	if err != nil || !f.gate {
-		return err
+	if gaps := len(r.Blind.Spots); gaps > 0 {
+		a.warn("Changes may have gone unseen in %s, which the page lists.", text.Count(gaps, "known gap"))
 	}
-	if unaccounted+r.Blind.Unplaced > 0 {
-		return errFound
-	}
-	// The gate passes a quiet period, but not a misspelt place or the wrong ledger.
-	return requireSeen(ctx, eng.Store, q.Place())
+	return a.tell(r.Evidence, answer{none: text.When(r.Total == 0, "No changes match."), gates: f.gate, found: unaccounted > 0})
 }
 
 // population writes every change of an audit as CSV, and adds each to the report.
@@ -92,7 +82,8 @@ func population(ctx context.Context, eng *engine.Engine, r *audit.Report, w io.W
 		changeColumn{Name: "answered_by", Value: func(c change.Change) string { return audit.AccountOf(&c).Who }},
 		changeColumn{Name: "why", Value: func(c change.Change) string { return audit.AccountOf(&c).Why }},
 		changeColumn{Name: "ticket", Value: func(c change.Change) string { return audit.AccountOf(&c).Ticket }},
-		changeColumn{Name: "self_reviewed", Value: func(c change.Change) string { return strconv.FormatBool(c.Review != nil && c.Review.Self) }},
+		changeColumn{Name: "self_reviewed", Value: func(c change.Change) string { return strconv.FormatBool(audit.AccountOf(&c).Self) }},
+		changeColumn{Name: "granted_by", Value: func(c change.Change) string { return audit.AccountOf(&c).GrantedBy }},
 	)}
 	_, err := list.Print(table.Terminal{Writer: io.MultiWriter(w, digest)}, table.CSV, func(yield func(change.Change, error) bool) {
 		for c, err := range eng.Find(ctx, r.Query) {

@@ -41,7 +41,7 @@ func (a *app) changesCommand() *cobra.Command {
 			if !cmd.Flags().Changed("limit") && format == table.Text {
 				limit = tableRows
 			}
-			return a.withChanges(cmd.Context(), func(eng *engine.Engine) error { return a.changes(cmd.Context(), eng, f, limit, format) })
+			return a.withEngine(cmd.Context(), mustExist, lists, func(eng *engine.Engine) error { return a.changes(cmd.Context(), eng, f, limit, format) })
 		},
 	}
 	f = a.filterFlags(cmd)
@@ -69,15 +69,13 @@ func (a *app) changes(ctx context.Context, eng *engine.Engine, f *filters, limit
 	}
 	var cut bool
 	count, err := list.Print(a.stdout, format, upTo(limit, f.find(ctx, eng, q), &cut))
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case cut:
-		a.warn("These are the newest %d, and there are more. Narrow the list, or use --limit 0 for all.", count)
-	case count == 0:
-		return f.explainNone(ctx, eng)
 	}
-	return nil
+	if cut {
+		a.warn("These are the newest %d, and there are more. Narrow the list, or use --limit 0 for all.", count)
+	}
+	return f.vouchForChanges(ctx, eng, q, count)
 }
 
 // upTo yields the first changes, or all if limit is 0, and says whether there were more.

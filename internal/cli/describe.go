@@ -13,6 +13,7 @@ import (
 
 	"offtrail/internal/cli/table"
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/evidence"
 	"offtrail/internal/engine/view"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
@@ -46,7 +47,10 @@ parts, and who has admin access.`,
 				if err := eng.CheckUpgraded(cmd.Context()); err != nil {
 					return err
 				}
-				return a.describe(cmd.Context(), eng.Store, args[0], f)
+				if err := a.describe(cmd.Context(), eng.Store, args[0], f); err != nil {
+					return err
+				}
+				return a.vouch(cmd.Context(), eng, evidence.Question{}, answer{})
 			})
 		},
 	}

@@ -10,8 +10,10 @@ import (
 
 	"offtrail/internal/cli/table"
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/evidence"
 	"offtrail/internal/iac/terraform"
 	"offtrail/internal/ledger"
+	"offtrail/internal/model/change"
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/drift"
 )
@@ -35,13 +37,13 @@ Drift is open until it is reverted, written by a pipeline, or closed with
 'offtrail resolve'. Under 'offtrail except' it is excepted, and then expired.
 --state adds each resource's Terraform address, and marks what no state manages.
 The filters keep the rows in which a matching change has had a hand. With --state,
---cluster is no filter: it names the cluster that kubernetes_* resources are in.`,
+one --cluster also names the cluster that kubernetes_* resources are in.`,
 		Example: `  offtrail drift --exit-code
   offtrail drift --actor dana --severity high`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if len(from.paths) > 0 {
-				from.cluster, f.q.Cluster = f.q.Cluster, ""
+				from.cluster = f.onlyCluster()
 			}
 			states, err := a.readStates(cmd.Context(), from)
 			if err != nil {
@@ -51,7 +53,7 @@ The filters keep the rows in which a matching change has had a hand. With --stat
 		},
 	}
 	cmd.Flags().BoolVar(&f.closed, "all", false, "also list drift that has closed")
-	cmd.Flags().BoolVar(&f.gate, "exit-code", false, "exit 2 if any drift is open or expired")
+	cmd.Flags().BoolVar(&f.gate, "exit-code", false, "exit 2 if any drift is open or expired, or else 1 if the ledger lacks the evidence to say")
 	f.filters = a.filterFlags(cmd)
 	from.addPaths(cmd)
 	outputFlag(cmd, &f.format)
@@ -71,46 +73,31 @@ func (a *app) drift(ctx context.Context, eng *engine.Engine, states terraform.St
 	if err != nil {
 		return err
 	}
-	unplaced, err := f.unplacedDrift(ctx, eng, q, all)
-	if err != nil {
-		return err
-	}
 	for i, row := range rows {
 		rows[i].Address, rows[i].Managed = states.Locate(row.Place)
 	}
 	if _, err := a.driftList(rows).Print(a.stdout, f.format, table.Rows(rows)); err != nil {
 		return err
 	}
+	ans := answer{gates: f.gate, found: slices.ContainsFunc(rows, failsGate)}
 	switch {
 	case len(all) == 0:
-		a.warn("No drift.")
+		ans.none = "No drift."
 	case len(rows) == 0:
-		a.warn("No drift matches. Without the filters, it lists %s.", text.Count(len(all), "resource"))
-		if err := f.hint(ctx, eng); err != nil {
-			return err
-		}
-	default:
-		a.warnUnplaced(len(unplaced), "drifted resource")
+		ans.none = "No drift matches. Without the filters, it lists " + text.Count(len(all), "resource") + "."
+		defer f.hint(eng.Config)
 	}
-	if !f.gate {
-		return nil
-	}
-	if slices.ContainsFunc(slices.Concat(rows, unplaced), failsGate) {
-		return errFound
-	}
-	return requireSeenPlace(ctx, eng.Store, q)
+	return a.vouch(ctx, eng, evidence.About(q), ans)
 }
 
 func failsGate(r drift.Row) bool { return r.Status == drift.Open || r.Status == drift.Expired }
 
 // matchingDrift returns the rows in which a change that matches the query has had a hand.
 func (f *filters) matchingDrift(ctx context.Context, eng *engine.Engine, q ledger.Query, all []drift.Row) ([]drift.Row, error) {
-	rows := slices.DeleteFunc(slices.Clone(all), func(r drift.Row) bool { return !q.InPlace(r.Place) })
+	rows := slices.DeleteFunc(slices.Clone(all), func(r drift.Row) bool { return !q.HasDrift(r) })
 	if len(rows) == 0 || f.only("resource", "cluster", "account", "region") {
 		return rows, nil
 	}
-	// A change may name another resource than the one that it drifted, as a rename does.
-	q.Resource, q.Cluster = "", ""
 	ids := map[string]bool{}
 	for c, err := range f.find(ctx, eng, q) {
 		if err != nil {
@@ -118,13 +105,10 @@ func (f *filters) matchingDrift(ctx context.Context, eng *engine.Engine, q ledge
 		}
 		ids[c.ID] = true
 	}
-	return eng.DriftBy(ctx, rows, ids)
-}
-
-// unplacedDrift returns the rows that the query leaves out only because their account is unknown.
-func (f *filters) unplacedDrift(ctx context.Context, eng *engine.Engine, q ledger.Query, all []drift.Row) ([]drift.Row, error) {
-	unknown := slices.DeleteFunc(slices.Clone(all), func(r drift.Row) bool { return !isUnplaced(q, r.Place) })
-	return f.matchingDrift(ctx, eng, anywhere(q), unknown)
+	rows, err := eng.Explained(ctx, rows)
+	return slices.DeleteFunc(rows, func(r drift.Row) bool {
+		return !slices.ContainsFunc(r.Behind(), func(c *change.Change) bool { return ids[c.ID] })
+	}), err
 }
 
 type driftColumn = table.Column[drift.Row]

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -17,7 +16,6 @@ import (
 	"offtrail/internal/engine/pivot"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
-	"offtrail/internal/model/config"
 	"offtrail/internal/model/glob"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
@@ -25,13 +23,13 @@ import (
 
 // filters are the flags that select changes.
 type filters struct {
-	app     *app
-	flags   *pflag.FlagSet
-	q       ledger.Query
-	session string
-	onward  bool
-	// accounts has ids and the names of groups.
-	accounts []string
+	app   *app
+	flags *pflag.FlagSet
+	// q has the filters that need no ledger to be understood.
+	q ledger.Query
+	placeFlags
+	actors, resources, sessions []string
+	onward                      bool
 }
 
 func (a *app) filterFlags(cmd *cobra.Command) *filters {
@@ -39,15 +37,14 @@ func (a *app) filterFlags(cmd *cobra.Command) *filters {
 	q, flags := &f.q, f.flags
 	flags.Var(a.moment(&q.Since, ago), "since", "from this time on: "+momentForms)
 	flags.Var(a.moment(&q.Until, ago), "until", "before this time: "+momentForms)
-	flags.StringVar(&q.Actor, "actor", "", "by this `actor`: dana, dana@example.com, an ARN, part of one, or a pattern")
-	flags.StringVar(&q.Resource, "resource", "", "to this `resource`: an ARN, part of one, or a pattern")
-	flags.StringVar(&q.Cluster, "cluster", "", "in the EKS cluster of this `name`")
-	flags.StringVar(&f.session, "session", "", "by the session that made the change with this `id`")
+	flags.Var(names("actors", &f.actors), "actor", "by these actors: dana, dana@example.com, an ARN, part of one, or a pattern")
+	flags.Var(names("resources", &f.resources), "resource", "to these resources: an ARN, part of one, or a pattern")
+	flags.Var(list("ids", &f.sessions, parseName), "session", "by the sessions that made the changes with these ids")
+	f.placeFlags.add(flags)
 	flags.Var(list("keys", &q.AccessKeys, parseAccessKey), "access-key", "by these access keys, anywhere in the session chain")
 	flags.Var(list("addresses", &q.Addresses, parseAddress), "ip", "from these addresses or ranges: 192.0.2.66, 192.0.2.0/24")
 	flags.Var(list("names", &q.Pipelines, parseName), "pipeline", "by these pipelines")
-	flags.Var(list("ids", &f.accounts, parseName), "account", "in these accounts, or the config's groups of these names")
-	flags.Var(list("regions", &q.Regions, parseRegion), "region", "in these regions")
+
 	flags.Var(list("calls", &q.Actions, parseAction), "action", "by these calls: iam:CreateRole, CreateRole, 'eks:*'")
 	flags.Var(list("origins", &q.Origins, func(s string) (change.Origin, error) { return oneOf(s, change.Origins) }), "origin", "of these origins: "+text.Join(change.Origins))
 	flags.Var(list("outcomes", &q.Outcomes, func(s string) (change.Outcome, error) { return oneOf(s, change.Outcomes) }), "outcome", "with these outcomes: "+text.Join(change.Outcomes))
@@ -68,82 +65,63 @@ func (a *app) filterFlags(cmd *cobra.Command) *filters {
 	return f
 }
 
-// query returns the flags as a query. An actor or a resource that the ledger
-// does not have by that very name is looked for as part of one.
-func (f *filters) query(ctx context.Context, eng *engine.Engine) (ledger.Query, error) {
-	q, store := f.q, eng.Store
-	if err := selectAccounts(&q, f.accounts, eng.Config); err != nil {
-		return q, err
-	}
+// query returns the flags as a query.
+func (f *filters) query(ctx context.Context, eng *engine.Engine) (q ledger.Query, err error) {
+	q = f.q
 	if !q.Until.IsZero() && !q.Since.Before(q.Until) {
 		return q, fmt.Errorf("--since (%s) is not before --until (%s); swap them", q.Since.Format(time.RFC3339), q.Until.Format(time.RFC3339))
 	}
-	q.Resource, q.Cluster = resource.Key(q.Resource), clusterName(q.Cluster)
-	for value, probe := range map[*string]ledger.Query{&q.Actor: {Actor: q.Actor, Limit: 1}, &q.Resource: {Resource: q.Resource, Limit: 1}} {
-		if *value == "" || glob.IsPattern(*value) || strings.HasPrefix(*value, "arn:") {
-			continue
-		}
-		if found, err := ledger.Collect(store.Find(ctx, probe)); err != nil {
-			return q, err
-		} else if len(found) == 0 {
-			*value = "*" + *value + "*"
-		}
-	}
-	if f.session == "" {
-		return q, nil
-	}
-	c, err := sessionChange(ctx, store, f.session)
-	if err != nil {
+	if q.Where, err = f.where(eng.Config); err != nil {
 		return q, err
 	}
-	return inSession(q, c), nil
-}
-
-// clusterName takes a name or an ARN, which is what a kubeconfig calls a cluster.
-func clusterName(s string) string { return cmp.Or(resource.ClusterName(s), s) }
-
-// sessionChange returns the change by which --session names a session.
-func sessionChange(ctx context.Context, store ledger.Store, id string) (*change.Change, error) {
-	entry, err := findEntry(ctx, store, id)
-	if err != nil {
-		return nil, fmt.Errorf("--session takes the id of one of the session's changes: %w", err)
-	}
-	if entry.Change.Session.Name == "" {
-		return nil, fmt.Errorf("the record of %s names no session; try --actor", entry.Change.ID)
-	}
-	return &entry.Change, nil
-}
-
-// longestSession is the longest that STS allows any temporary credentials.
-const longestSession = 36 * time.Hour
-
-// inSession narrows a query to a change's session. Sessions share names, so it also bounds the time.
-func inSession(q ledger.Query, c *change.Change) ledger.Query {
-	q.Session = c.Session
-	if c.Session.Started.IsZero() {
-		return q
-	}
-	return q.Within(c.Time.Add(-longestSession), c.Time.Add(longestSession))
-}
-
-// selectAccounts narrows a query to some accounts, each an id or the name of a group.
-func selectAccounts(q *ledger.Query, names []string, cfg *config.Config) error {
-	var groups []string
-	for _, group := range cfg.Accounts {
-		groups = append(groups, group.Name)
-	}
-	q.GroupOf = func(account string) string { return cfg.Group(account).Name }
-	for _, name := range names {
-		switch id, err := parseAccount(name); {
-		case err == nil:
-			q.Accounts = append(q.Accounts, id)
-		case slices.Contains(groups, name):
-			q.Groups = append(q.Groups, name)
-		default:
-			return fmt.Errorf("--account %s: %w, or one of the config's groups (%s)", name, err, cmp.Or(text.Join(groups), "it has none"))
+	for _, actor := range f.actors {
+		pattern, err := wholeOrPart(ctx, eng, actor, ledger.Query{Actors: []string{actor}})
+		if err != nil {
+			return q, err
 		}
+		q.Actors = append(q.Actors, pattern)
 	}
-	return nil
+	for _, name := range f.resources {
+		pattern, err := wholeOrPart(ctx, eng, resource.Key(name), ledger.Query{Resource: name})
+		if err != nil {
+			return q, err
+		}
+		q.Resources = append(q.Resources, pattern)
+	}
+	if q.Resources, err = eng.OtherNames(ctx, q.Resources); err != nil {
+		return q, err
+	}
+	return inSessions(ctx, eng.Store, q, f.sessions)
+}
+
+// wholeOrPart returns a name as it is if a probe finds it so, and otherwise a pattern that has it as a part.
+func wholeOrPart(ctx context.Context, eng *engine.Engine, name string, probe ledger.Query) (string, error) {
+	if glob.IsPattern(name) || strings.HasPrefix(name, "arn:") {
+		return name, nil
+	}
+	probe.Limit = 1
+	found, err := ledger.Collect(eng.Store.Find(ctx, probe))
+	if len(found) == 0 {
+		name = "*" + name + "*"
+	}
+	return name, err
+}
+
+// inSessions narrows a query to the sessions of the changes with some ids.
+func inSessions(ctx context.Context, store ledger.Store, q ledger.Query, ids []string) (ledger.Query, error) {
+	var changes []*change.Change
+	for _, id := range ids {
+		entry, err := findEntry(ctx, store, id)
+		if err != nil {
+			return q, fmt.Errorf("--session takes the id of one of the session's changes: %w", err)
+		}
+		if entry.Change.Session.Name == "" {
+			return q, fmt.Errorf("the record of %s names no session; try --actor", entry.Change.ID)
+		}
+		changes = append(changes, &entry.Change)
+	}
+	q.Sessions = changes
+	return q, nil
 }
 
 // find yields a query's matches and, with --onward, all that they lead to, in which case it ignores the limit.

@@ -8,7 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"offtrail/internal/engine"
 	"offtrail/internal/engine/archive"
+	"offtrail/internal/engine/coverage"
 	"offtrail/internal/engine/settings"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/config"
@@ -66,22 +68,29 @@ func (a *app) importExport(ctx context.Context, export *archive.Verified) error 
 		if err != nil {
 			return err
 		}
-		eng, err := a.newEngine(ctx, store, judges, given)
-		if err != nil {
+		if err := export.RestoreConfigs(ctx, store); err != nil {
 			return err
 		}
-		defer a.warnIfOutdated(ctx, eng)
-		unwatched, err := export.Import(ctx, *eng)
-		if err != nil {
-			return err
-		}
-		a.warn("Imported %s. SHA-256 %s.", contentsOf(export.Summary), export.SHA256)
-		if len(unwatched) > 0 {
-			return fmt.Errorf("left out %s that this release does not watch, such as %s; use the release that made the export",
-				text.Count(len(unwatched), "record"), unwatched[0])
-		}
-		return nil
+		return a.runEngine(ctx, store, judges, given, func(eng *engine.Engine) error { return a.importInto(ctx, eng, export) })
 	})
+}
+
+func (a *app) importInto(ctx context.Context, eng *engine.Engine, export *archive.Verified) error {
+	var unwatched []string
+	load := coverage.Load{Command: "offtrail import, of the export whose SHA-256 is " + export.SHA256, Began: a.now().UTC()}
+	err := load.During(ctx, eng.Store, func() (err error) {
+		unwatched, err = export.Import(ctx, *eng)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	a.warn("Imported %s. SHA-256 %s.", contentsOf(export.Summary), export.SHA256)
+	if len(unwatched) > 0 {
+		return fmt.Errorf("left out %s that this release does not watch, such as %s; use the release that made the export",
+			text.Count(len(unwatched), "record"), unwatched[0])
+	}
+	return nil
 }
 
 // configFor returns the config that an import gives a ledger, or nil if it gives none.

@@ -4,20 +4,21 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
 
-	"offtrail/internal/record"
-
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/coverage"
 	"offtrail/internal/engine/event"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
+	"offtrail/internal/record"
 	"offtrail/internal/source"
 	"offtrail/internal/source/bucket"
 	"offtrail/internal/source/history"
@@ -51,7 +52,7 @@ reads CloudTrail's event history, which needs no trail. --since, --until and --r
 say what to fetch from AWS.
 
 Reading a record again changes nothing, so it is safe to interrupt and run again.
-A file or object that was read to the end is skipped for 28 days, unless it has
+A file or object that was read to the end is skipped, unless it has
 changed or you give --force.
 If part of the input is unreadable, the rest is stored and the exit status is 1.
 
@@ -118,22 +119,21 @@ func (a *app) ingest(ctx context.Context, from inputs) error {
 		if from.hasBucket() {
 			pump.Readers = bucketReaders
 		}
-		err := eng.InBulk(ctx, func() (err error) {
-			run.skippedLogs, err = a.load(ctx, eng, pump, source.Join(sources...), from)
-			return err
+		load := coverage.Load{Command: from.command(), Began: a.now().UTC()}
+		err := load.During(ctx, eng.Store, func() error {
+			return eng.InBulk(ctx, func() (err error) {
+				run.skippedLogs, err = a.load(ctx, eng, pump, source.Join(sources...), from)
+				return err
+			})
 		})
-		err = run.conclude(err, len(eng.Config.Pipelines) > 0)
-		a.warnIfOutdated(ctx, eng)
-		return err
+		return run.conclude(err, len(eng.Config.Pipelines) > 0)
 	})
 }
 
 // envelopeOf returns what a cluster's name or ARN says of where its objects are.
-func envelopeOf(cluster string) record.Envelope {
-	if a, err := arn.Parse(cluster); err == nil {
-		return record.Envelope{Cluster: resource.Name(a.Resource), Account: a.AccountID, Region: a.Region}
-	}
-	return record.Envelope{Cluster: cluster}
+func envelopeOf(nameOrARN string) record.Envelope {
+	c := resource.ParseCluster(nameOrARN)
+	return record.Envelope{Cluster: c.Name, Account: c.Account, Region: c.Region}
 }
 
 func (in *ingestion) sources(ctx context.Context, from inputs) (sources []source.Logs, _ error) {
@@ -187,4 +187,17 @@ func tuneCollector() {
 		debug.SetGCPercent(400)
 		debug.SetMemoryLimit(60 << 20)
 	}
+}
+
+// command names the load by what it reads. Its period is left out, since that is mostly counted back from now.
+func (from inputs) command() string {
+	words := []string{"offtrail", "ingest"}
+	for _, path := range from.paths {
+		if absolute, err := filepath.Abs(path); err == nil && path != "-" && !inBucket(path) {
+			path = absolute
+		}
+		words = append(words, text.ShellWord(path))
+	}
+	slices.Sort(words[2:])
+	return text.Clip(strings.Join(words, " "), 1000) + text.When(from.history, " --history")
 }

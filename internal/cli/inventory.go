@@ -9,16 +9,16 @@ import (
 
 	"offtrail/internal/cli/table"
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/evidence"
 	"offtrail/internal/iac/inventory"
 	"offtrail/internal/iac/terraform"
-	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/text"
 )
 
 type inventoryFlags struct {
 	stateFlags
-	accounts []string
+	placeFlags
 	statuses []inventory.Status
 	gate     bool
 	format   table.Format
@@ -33,11 +33,12 @@ func (a *app) inventoryCommand() *cobra.Command {
 pipeline that made it or, with --state, by Terraform. It also flags what is
 dangerous as it stands, however old.
 
---cluster keeps to one cluster, and says which one a state's kubernetes_* resources are in.`,
+One --cluster also says which cluster a state's kubernetes_* resources are in.`,
 		Example: `  offtrail inventory
   offtrail inventory --state prod.tfstate --status drifted,unmanaged,missing --exit-code`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			f.cluster = f.onlyCluster()
 			states, err := a.readStates(cmd.Context(), f.stateFlags)
 			if err != nil {
 				return err
@@ -45,13 +46,12 @@ dangerous as it stands, however old.
 			return a.withEngine(cmd.Context(), mustExist, asks, func(eng *engine.Engine) error { return a.inventory(cmd.Context(), eng, states, f) })
 		},
 	}
-	f.add(cmd)
-	cmd.Flags().Lookup("cluster").Usage = "only in the cluster of this `name`"
-	cmd.Flags().Var(list("ids", &f.accounts, parseName), "account", "only in these accounts, or the config's groups of these names")
+	f.addPaths(cmd)
+	f.placeFlags.add(cmd.Flags())
 	cmd.Flags().Var(list("statuses", &f.statuses, func(s string) (inventory.Status, error) { return oneOf(s, inventory.Statuses) }),
 		"status", "only of these statuses: "+text.Join(inventory.Statuses))
 	complete(cmd, "status", inventory.Statuses)
-	cmd.Flags().BoolVar(&f.gate, "exit-code", false, "exit 2 if anything listed is drifted, unmanaged or missing")
+	cmd.Flags().BoolVar(&f.gate, "exit-code", false, "exit 2 if anything listed is drifted, unmanaged or missing, or else 1 if the ledger lacks the evidence to say")
 	outputFlag(cmd, &f.format)
 	return cmd
 }
@@ -61,29 +61,21 @@ func (a *app) inventory(ctx context.Context, eng *engine.Engine, states terrafor
 	if err != nil {
 		return err
 	}
-	where := ledger.Query{Cluster: clusterName(f.cluster)}
-	if err := selectAccounts(&where, f.accounts, eng.Config); err != nil {
+	where, err := f.where(eng.Config)
+	if err != nil {
 		return err
 	}
-	var rows, unplaced []inventory.Row
-	for _, r := range taken.Rows {
-		switch {
-		case where.InPlace(r.Place):
-			rows = append(rows, r)
-		case isUnplaced(where, r.Place):
-			unplaced = append(unplaced, r)
-		}
-	}
+	rows := slices.DeleteFunc(taken.Rows, func(r inventory.Row) bool { return !r.IsIn(where) })
 	tally := inventory.Tally(rows)
-	otherStatus := func(r inventory.Row) bool { return len(f.statuses) > 0 && !slices.Contains(f.statuses, r.Status) }
-	rows, unplaced = slices.DeleteFunc(rows, otherStatus), slices.DeleteFunc(unplaced, otherStatus)
+	rows = slices.DeleteFunc(rows, func(r inventory.Row) bool { return len(f.statuses) > 0 && !slices.Contains(f.statuses, r.Status) })
 	if _, err := inventoryList(len(states) > 0).Print(a.stdout, f.format, table.Rows(rows)); err != nil {
 		return err
 	}
-	if unseen := slices.DeleteFunc(taken.Unseen, func(m terraform.Managed) bool { return !where.InPlace(m.Place) }); len(unseen) > 0 {
-		a.warn("Left out %s of the states that no scan or record has shown, such as %s.", text.Count(len(unseen), "resource"), unseen[0].Address)
+	assessed, err := evidence.Check(ctx, eng, evidence.Question{Where: where})
+	if err != nil {
+		return err
 	}
-	a.warnUnplaced(len(unplaced), "resource")
+	assessed.Lacks = append(assessed.Lacks, taken.Lacks(where)...)
 	if taken.Scanned.IsZero() {
 		a.warn("Nothing has been scanned, so this has only what the records touched. 'offtrail scan' reads the rest.")
 	} else {
@@ -94,13 +86,7 @@ func (a *app) inventory(ctx context.Context, eng *engine.Engine, states terrafor
 	} else {
 		a.warn("%s.", tally)
 	}
-	if !f.gate {
-		return nil
-	}
-	if slices.ContainsFunc(slices.Concat(rows, unplaced), inventory.Row.NeedsWork) {
-		return errFound
-	}
-	return requireSeenPlace(ctx, eng.Store, where)
+	return a.tell(assessed, answer{gates: f.gate, found: slices.ContainsFunc(rows, inventory.Row.NeedsWork)})
 }
 
 type inventoryColumn = table.Column[inventory.Row]

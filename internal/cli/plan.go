@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/evidence"
 	"offtrail/internal/iac/terraform"
+	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
+	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/drift"
 )
@@ -32,8 +36,12 @@ func (a *app) planCommand() *cobra.Command {
 
 It exits 2 if the plan would undo drift that is not closed, if it may do so and
 offtrail cannot tell, or if it was made by a version that the config does not
-approve. It also lists drift that is in code
-now, drift that the plan cannot see, and drift that only the plan sees.`,
+approve. It also lists drift that is in code now, drift that the plan cannot see,
+and drift that only the plan sees.
+
+It exits 1 if the ledger has never seen one of the plan's accounts, or if the plan
+finds a difference that no record explains in one that was not seen in the week
+before. 'offtrail scan' gives a new account its first evidence.`,
 		Example: `  terraform plan -out=tfplan && terraform show -json tfplan | offtrail plan -
   offtrail plan new.json --against old.json`,
 		Args: oneArgument("the output of 'terraform show -json PLAN'"),
@@ -70,7 +78,7 @@ func (a *app) plan(ctx context.Context, path string, f planFlags) error {
 			return err
 		}
 		a.warn("Comparing %s %s with %s %s.", plan.Tool, plan.Version, old.Tool, old.Version)
-		return a.conclude(append(judgments, plan.Against(old)...), f.format, "The two plans do the same.")
+		return a.conclude(append(judgments, plan.Against(old)...), evidence.Assessment{}, f.format, "The two plans do the same.")
 	}
 	if f.record && len(plan.Accounts) == 0 {
 		return errors.New("the plan does not show which account it is for, and --record must know; name it with --account")
@@ -81,14 +89,15 @@ func (a *app) plan(ctx context.Context, path string, f planFlags) error {
 		p = decides
 	}
 	return a.withEngine(ctx, mustExist, p, func(eng *engine.Engine) error {
-		if err := a.warnUnseen(ctx, eng.Store, f.accounts, clusterName(f.cluster)); err != nil {
-			return err
-		}
 		rows, err := eng.Drift(ctx, true)
 		if err != nil {
 			return err
 		}
 		all := slices.Concat(judgments, plan.Review(rows))
+		assessed, err := evidence.Check(ctx, eng, a.questionOf(plan, all, f.cluster))
+		if err != nil {
+			return err
+		}
 		if f.record && len(judgments) > 0 {
 			a.warn("Nothing was recorded, since the plan's version is not approved.")
 		} else if f.record {
@@ -96,7 +105,7 @@ func (a *app) plan(ctx context.Context, path string, f planFlags) error {
 				return err
 			}
 		}
-		return a.conclude(all, f.format, "The plan undoes no manual change.")
+		return a.conclude(all, assessed, f.format, "The plan undoes no manual change.")
 	})
 }
 
@@ -143,4 +152,13 @@ func (a *app) recordCodified(ctx context.Context, eng *engine.Engine, judgments 
 		a.warn("Closed %s of %s as codified. Recorded as %s.", text.Join(r.Fields), r.Resource, shortID(id))
 	}
 	return nil
+}
+
+// questionOf returns what the ledger must have seen to pass a plan.
+func (a *app) questionOf(plan *terraform.Plan, judgments []terraform.Judgment, cluster string) evidence.Question {
+	q := evidence.Question{Where: ledger.Where{Accounts: plan.Accounts}, Stirred: plan.Stirred(judgments), StirredAt: cmp.Or(plan.Time, a.now())}
+	if cluster != "" {
+		q.Clusters = []resource.Cluster{resource.ParseCluster(cluster)}
+	}
+	return q
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"offtrail/internal/cli/table"
+	"offtrail/internal/engine/evidence"
 	"offtrail/internal/iac/terraform"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/text"
@@ -27,7 +28,10 @@ var planSections = []struct {
 }
 
 // conclude prints a plan's judgments, and shuts the gate if one of them blocks.
-func (a *app) conclude(judgments []terraform.Judgment, format, allClear string) error {
+func (a *app) conclude(judgments []terraform.Judgment, assessed evidence.Assessment, format, allClear string) error {
+	if len(assessed.Lacks) > 0 {
+		allClear = "The ledger lacks the evidence to say whether the plan undoes a manual change."
+	}
 	blocked := slices.ContainsFunc(judgments, func(f terraform.Judgment) bool { return f.Verdict.Blocks() })
 	if format == "jsonl" {
 		enc := json.NewEncoder(table.InertJSON(a.stdout))
@@ -44,10 +48,7 @@ func (a *app) conclude(judgments []terraform.Judgment, format, allClear string) 
 		}
 		a.print(strings.Join(paragraphs, "\n"))
 	}
-	if blocked {
-		return errFound
-	}
-	return nil
+	return a.tell(assessed, answer{gates: true, found: blocked})
 }
 
 func (a *app) planParagraphs(judgments []terraform.Judgment, markdown bool) (paragraphs []string) {

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 
 	"offtrail/internal/cli/table"
 	"offtrail/internal/engine"
-	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/text"
 )
@@ -61,18 +59,19 @@ func (a *app) rejudgeCommand() *cobra.Command {
 	var format table.Format
 	cmd := &cobra.Command{
 		Use:   "rejudge",
-		Short: "Draw every conclusion again, after a change of config or an upgrade",
+		Short: "Draw every conclusion again now, and list what flips",
 		Long: `Draw every conclusion again from the stored evidence: verdicts, diffs, severities
 and drift. Lists the changes whose verdict, severity or alert flips.
 
-The result is that of a fresh ingest with this release and this config. Earlier
+Any command does this by itself when the rules or the config have changed, and so
+does a deployed stack. The result is that of a fresh ingest with this release and this config. Earlier
 verdicts stay on record, and nothing alerts. If it is interrupted, it goes on
 from where it was.`,
 		Example: `  offtrail rejudge --dry-run --config proposed.yaml
   offtrail rejudge`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			p := judges
+			p := rejudges
 			if opts.DryRun {
 				p = previews
 			}
@@ -88,14 +87,10 @@ from where it was.`,
 }
 
 func (a *app) rejudge(ctx context.Context, eng *engine.Engine, opts engine.RejudgeOptions, format table.Format) error {
-	if err := checkConfigKnown(ctx, eng); err != nil {
-		return err
-	}
+
 	flips := flips{}
 	eng.Observe = flips.observe
-	opts.Progress = func(judged int, upTo time.Time) {
-		a.progress(text.Count(judged, "change") + ", up to " + upTo.Format(time.DateTime))
-	}
+	opts.Progress = a.judging("Judging again")
 	result, err := eng.Rejudge(ctx, opts)
 	a.progress("")
 	_, printErr := flipList.Print(a.stdout, format, table.Rows(flips.sorted()))
@@ -109,22 +104,6 @@ func (a *app) rejudge(ctx context.Context, eng *engine.Engine, opts engine.Rejud
 		a.warn("%d of %s would flip. Nothing was stored.", len(flips), text.Count(result.Changes, "change"))
 	} else {
 		a.warn("%d of %s flipped.", len(flips), text.Count(result.Changes, "change"))
-	}
-	return nil
-}
-
-// checkConfigKnown keeps a ledger that does not name its config from being judged as though it had none.
-func checkConfigKnown(ctx context.Context, eng *engine.Engine) error {
-	if !eng.ConfigGuessed {
-		return nil
-	}
-	for c, err := range eng.Store.Find(ctx, ledger.Query{Origins: []change.Origin{change.Pipeline, change.Service}}) {
-		if err != nil {
-			return err
-		}
-		if c.Pipeline != "" || c.Controller != "" {
-			return errors.New("this ledger does not say which config judged it, and without one its pipelines' changes would turn manual; name it with --config")
-		}
 	}
 	return nil
 }

@@ -55,7 +55,7 @@ The report goes to stdout. On a terminal, HTML goes to ` + reportFile + ` instea
 	choiceFlag(cmd, &format, "format", "", append(slices.Clip(report.Formats), auditPage, auditCSV)...)
 	cmd.Flags().StringVar(&out, "out", "", "write to this `file`; a name ending in .md implies --format markdown")
 
-	cmd.Flags().BoolVar(&gate, "exit-code", false, "in an audit, exit 2 if any change is unaccounted")
+	cmd.Flags().BoolVar(&gate, "exit-code", false, "in an audit, exit 2 if any change is unaccounted, or else 1 if the ledger lacks the evidence to say")
 	from.addPaths(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if !cmd.Flags().Changed("format") && strings.EqualFold(filepath.Ext(out), ".md") {
@@ -95,10 +95,10 @@ func (a *app) reportInput(ctx context.Context, eng *engine.Engine, f *filters, f
 	if err != nil {
 		return in, err
 	}
-	if in.Changes, err = ledger.Collect(f.find(ctx, eng, q)); err == nil && len(in.Changes) == 0 {
-		err = f.explainNone(ctx, eng)
+	if in.Changes, err = ledger.Collect(f.find(ctx, eng, q)); err != nil {
+		return in, err
 	}
-	if err != nil {
+	if err := f.vouchForChanges(ctx, eng, q, len(in.Changes)); err != nil {
 		return in, err
 	}
 	eng.Now = func() time.Time { return in.Generated } // So that drift and exceptions agree on what has expired.
@@ -108,7 +108,7 @@ func (a *app) reportInput(ctx context.Context, eng *engine.Engine, f *filters, f
 	if in.Exceptions, err = eng.Exceptions(ctx); err != nil {
 		return in, err
 	}
-	in.Inventory, err = a.takeInventory(ctx, eng, stateFlags{from.paths, f.q.Cluster})
+	in.Inventory, err = a.takeInventory(ctx, eng, stateFlags{from.paths, f.onlyCluster()})
 	in.Scope(q)
 	return in, err
 }
@@ -134,9 +134,8 @@ func (a *app) takeInventory(ctx context.Context, eng *engine.Engine, from stateF
 	if err != nil {
 		return nil, err
 	}
-	var scanned time.Time
-	err = ledger.Update(ctx, eng.Store, func(tx *ledger.Tx) { scanned = scans.Latest(tx) })
-	if err != nil || scanned.IsZero() && len(states) == 0 {
+	scanned, err := ledger.View(ctx, eng.Store, scans.Any)
+	if err != nil || !scanned && len(states) == 0 {
 		return nil, err
 	}
 	taken, err := inventory.Take(ctx, eng, states)

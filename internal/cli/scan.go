@@ -14,6 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/namesake"
+	"offtrail/internal/ledger"
+	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/catalog"
 	"offtrail/internal/source/account"
@@ -175,6 +178,9 @@ func (a *app) scanFiles(ctx context.Context, f scanFlags, eng *engine.Engine, ta
 	where := envelopeOf(f.cluster)
 	where.Account = cmp.Or(where.Account, cmp.Or(f.accounts...))
 	where.Region = cmp.Or(where.Region, cmp.Or(f.regions...))
+	if err := checkOneCluster(ctx, eng.Store, resource.Cluster{Name: where.Cluster, Account: where.Account, Region: where.Region}); err != nil {
+		return err
+	}
 	survey := &catalog.Survey{
 		Now: func() time.Time { return f.at }, Account: where.Account, Region: where.Region, Cluster: where.Cluster, Kinds: eng.Config.Kubernetes.Kinds,
 	}
@@ -191,4 +197,13 @@ func (a *app) scanFiles(ctx context.Context, f scanFlags, eng *engine.Engine, ta
 		a.warn("Passed over %s of kinds that are not watched.", text.Count(survey.Unwatched, "object"))
 	}
 	return take(live.Result{Listings: survey.Listings()})
+}
+
+// checkOneCluster refuses a list that could be of any of several clusters, since nothing could be concluded from it.
+func checkOneCluster(ctx context.Context, store ledger.Store, named resource.Cluster) error {
+	known, _, err := namesake.Of(named.Name).Load(ctx, store)
+	if matching := known.Matching(named); len(matching) > 1 {
+		return fmt.Errorf("several clusters are named %s; give --cluster the ARN of one, such as %s", named.Name, matching[0])
+	}
+	return err
 }

@@ -10,13 +10,13 @@ import (
 	"strings"
 	"time"
 
-	"offtrail/internal/engine"
-	"offtrail/internal/engine/view"
-
 	"github.com/spf13/cobra"
 
 	"offtrail/internal/alert"
 	"offtrail/internal/cli/table"
+	"offtrail/internal/engine"
+	"offtrail/internal/engine/evidence"
+	"offtrail/internal/engine/view"
 	"offtrail/internal/iac/terraform"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
@@ -43,7 +43,7 @@ that restores a known earlier value and, with --state, an import block.`,
 			if err != nil {
 				return err
 			}
-			return a.withChanges(cmd.Context(), func(eng *engine.Engine) error {
+			return a.withEngine(cmd.Context(), mustExist, lists, func(eng *engine.Engine) error {
 				switch entry, err := findEntry(cmd.Context(), eng.Store, args[0]); {
 				case err != nil:
 					return err
@@ -55,7 +55,7 @@ that restores a known earlier value and, with --state, an import block.`,
 						ledger.Context
 					}{entry.Change, entry.Context})
 				default:
-					return a.show(cmd.Context(), eng.Store, entry, states)
+					return cmp.Or(a.show(cmd.Context(), eng.Store, entry, states), a.vouch(cmd.Context(), eng, evidence.Question{}, answer{}))
 				}
 			})
 		},
@@ -92,7 +92,7 @@ func (a *app) show(ctx context.Context, store ledger.Store, entry *ledger.Entry,
 		}
 	}
 	if c.Session.Name != "" {
-		return a.neighbours(ctx, store, c, "In this session", inSession(ledger.Query{}, c), "--session", c.ID)
+		return a.neighbours(ctx, store, c, "In this session", ledger.Query{Sessions: []*change.Change{c}}, "--session", c.ID)
 	}
 	return nil
 }

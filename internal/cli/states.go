@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"offtrail/internal/iac/terraform"
+	"offtrail/internal/model/resource"
 	"offtrail/internal/source/bucket"
 )
 
@@ -87,7 +88,7 @@ func (a *app) placeCluster(scope *terraform.Scope, path, cluster string) {
 	switch {
 	case !scope.NeedsCluster():
 	case cluster != "":
-		scope.Clusters = []string{cluster}
+		scope.Clusters = []string{resource.ParseCluster(cluster).Name}
 	default:
 		a.warn("%s does not show which cluster its kubernetes_* resources are in, so they are passed over; name it with --cluster", path)
 	}

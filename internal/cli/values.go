@@ -82,3 +82,16 @@ func parseAddress(s string) (netip.Prefix, error) {
 	}
 	return addresses.Masked(), nil
 }
+
+// names is list for names that may themselves hold a comma, as IAM's can. Those are looked for whole too.
+func names(kind string, to *[]string) *parsed {
+	flag := list(kind, to, parseName)
+	split := flag.set
+	flag.set = func(values string) error {
+		if strings.Contains(values, ",") {
+			*to = append(*to, values)
+		}
+		return split(values)
+	}
+	return flag
+}

@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"offtrail/internal/cli/table"
+	"offtrail/internal/engine"
+	"offtrail/internal/engine/evidence"
 	"offtrail/internal/iac/versions"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
@@ -22,13 +24,15 @@ import (
 
 func (a *app) versionsCommand() *cobra.Command {
 	var q ledger.Query
+	var place placeFlags
 	var format table.Format
 	var strict bool
 	cmd := &cobra.Command{
 		Use:   "versions [FOLDER...]",
 		Short: "Show which Terraform and provider versions made changes, and check folders of code",
 		Long: `Show which Terraform, OpenTofu and AWS provider versions made changes, by account
-and pipeline. Exit 2 if a pipeline used one that the config does not approve.
+and pipeline. Exit 2 if a pipeline used one that the config does not approve,
+or else 1 if the ledger lacks the evidence to say.
 
 Given folders, also check the root modules below them; this needs no ledger.
 Errors exit 2: a missing or stale lock file, an unapproved locked version, an
@@ -38,7 +42,7 @@ disagreement between folders or with what ran.`,
   offtrail versions envs/prod --account 111122223333`,
 	}
 	cmd.Flags().Var(a.moment(&q.Since, ago), "since", "count changes from this time on: "+momentForms)
-	cmd.Flags().Var(list("ids", &q.Accounts, parseAccount), "account", "count changes in these accounts, and hold folders to their approved versions")
+	cmd.Flags().Var(list("ids", &place.accounts, parseName), "account", "count changes in these accounts or groups, and hold folders to their approved versions")
 	cmd.Flags().BoolVar(&strict, "strict", false, "also exit 2 on a warning")
 	outputFlag(cmd, &format)
 
@@ -47,7 +51,10 @@ disagreement between folders or with what ran.`,
 		if err != nil {
 			return err
 		}
-		uses, err := a.versionUses(cmd.Context(), q, cfg, len(folders) > 0)
+		if q.Where, err = place.where(cfg); err != nil {
+			return err
+		}
+		uses, assessed, err := a.versionUses(cmd.Context(), q, cfg, len(folders) > 0)
 		if err != nil {
 			return err
 		}
@@ -65,7 +72,7 @@ disagreement between folders or with what ran.`,
 		}
 		if len(folders) > 0 {
 			roots, unread := versions.Read(folders)
-			problems := versions.Check(roots, uses, cfg, q.Accounts)
+			problems := versions.Check(roots, uses, cfg, accountsIn(q.Where, cfg))
 			err := a.printVersionProblems(problems, format, len(uses) > 0)
 			a.warn("%s in %s.", text.Count(len(problems), "finding"), text.Count(len(roots), "root module"))
 			if err := errors.Join(err, unread); err != nil {
@@ -73,30 +80,26 @@ disagreement between folders or with what ran.`,
 			}
 			failed = failed || slices.ContainsFunc(problems, func(f versions.Problem) bool { return strict || f.Level == versions.Error })
 		}
-		if failed {
-			return errFound
-		}
-		return nil
+		none := text.When(len(uses) == 0 && len(folders) == 0, "No changes by Terraform or OpenTofu match.")
+		return a.tell(assessed, answer{none: none, gates: true, found: failed})
 	}
 	return cmd
 }
 
 // versionUses can do without the default ledger, but not without one that was named.
-func (a *app) versionUses(ctx context.Context, q ledger.Query, cfg *config.Config, optional bool) (uses []versions.Use, err error) {
+func (a *app) versionUses(ctx context.Context, q ledger.Query, cfg *config.Config, optional bool) (uses []versions.Use, assessed evidence.Assessment, err error) {
 	if _, err := os.Stat(defaultLedger); optional && a.ledgerName == "" && errors.Is(err, fs.ErrNotExist) {
 		a.warn("There is no ledger, so nothing is compared with what ran.")
-		return nil, nil
+		return nil, assessed, nil
 	}
-	err = a.withLedger(ctx, mustExist, func(store ledger.Store) error {
-		if uses, err = versions.Uses(store.Find(ctx, q), cfg); err != nil {
+	err = a.withEngine(ctx, mustExist, lists, func(eng *engine.Engine) error {
+		if uses, err = versions.Uses(eng.Find(ctx, q), cfg); err != nil {
 			return err
 		}
-		if len(uses) == 0 {
-			a.warn("No changes by Terraform or OpenTofu match.")
-		}
-		return a.warnUnseen(ctx, store, q.Accounts, "")
+		assessed, err = evidence.Check(ctx, eng, evidence.About(q))
+		return err
 	})
-	return uses, err
+	return uses, assessed, err
 }
 
 func useList() table.List[versions.Use] {
@@ -158,4 +161,15 @@ func (a *app) printVersionProblems(problems []versions.Problem, format table.For
 		{Name: "remedy", Value: func(f problem) string { return f.Remedy }},
 	}}.Print(a.stdout, format, table.Rows(problems))
 	return err
+}
+
+// accountsIn returns the accounts that are named, with an account or a pattern for each group that is.
+func accountsIn(where ledger.Where, cfg *config.Config) []string {
+	accounts := slices.Clone(where.Accounts)
+	for _, group := range cfg.Accounts {
+		if slices.Contains(where.Groups, group.Name) {
+			accounts = append(accounts, group.IDs...)
+		}
+	}
+	return accounts
 }

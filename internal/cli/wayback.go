@@ -46,15 +46,15 @@ func (a *app) wayBack(ctx context.Context, store ledger.Store, entry *ledger.Ent
 func wayBackOf(ctx context.Context, store ledger.Store, entry *ledger.Entry, states terraform.States) (way restore.WayBack, err error) {
 	c := new(entry.Change)
 	fromStates := withStates(c, states)
-	var known restore.Ledger
-	err = ledger.Update(ctx, store, func(tx *ledger.Tx) {
+	known, err := ledger.View(ctx, store, func(tx *ledger.Tx) restore.Ledger {
 		h := history.Open(tx, c.Subject())
-		known.Present = h.Present
+		known := restore.Ledger{Present: h.Present}
 		for _, d := range c.Diff {
 			if h.UnsetAt(c.Time, d.Field) {
 				known.Unset = append(known.Unset, d.Field)
 			}
 		}
+		return known
 	})
 	if err != nil {
 		return way, err

@@ -6,6 +6,7 @@ import (
 
 	"offtrail/internal/alert/outbox"
 	"offtrail/internal/alert/pace"
+	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
@@ -40,11 +41,11 @@ type grounds struct {
 func (t *transaction) announce(p *pendingChange, entry *ledger.Entry, g grounds) {
 	c := &entry.Change
 	if held, ok := t.heldAlert(entry); ok {
-		pace.Revise(t.tx, held, t.alertOf(entry), !g.mayClear && !p.cause.isQuiet())
+		pace.Revise(t.tx, held, t.alertOf(entry), !g.mayClear && !p.cause.IsQuiet())
 		return
 	}
 	due := g.deserved && p.isNews(c) || g.newVersion
-	if !due || !p.mayPublish(t.Live) || t.cause == imported {
+	if !due || !p.mayPublish(t.Live) || t.agenda.Cause == work.Import {
 		return
 	}
 	entry.Context.Alerts++
@@ -89,7 +90,7 @@ func (t *transaction) heldAlert(entry *ledger.Entry) (outbox.Alert, bool) {
 	if entry.Context.Alerts == 0 {
 		return outbox.Alert{}, false
 	}
-	alert, queued := ledger.Get[outbox.Alert](t.tx, ledger.Outbox.Key(alertName(entry)))
+	alert, queued := outbox.Pending.Key(alertName(entry)).Get(t.tx)
 	return alert, queued && !alert.Due.IsZero()
 }
 
@@ -116,5 +117,5 @@ func (p *pendingChange) mayPublish(live bool) bool {
 	if p.old == nil {
 		return live
 	}
-	return !p.cause.isQuiet() && (p.nowLive || !p.old.Context.Imported)
+	return !p.cause.IsQuiet() && (p.nowLive || !p.old.Context.Imported)
 }

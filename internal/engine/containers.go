@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"offtrail/internal/engine/history"
+	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
@@ -37,15 +38,14 @@ func containersOf(key string) (names []string) {
 
 // sweeps reports whether a change that deleted a container took a resource with it.
 func sweeps(deletion *change.Change, part drift.Place) bool {
-	sameAccount := part.Account == "" || part.Account == deletion.Account
-	sameRegion := part.Region == "" || part.Region == deletion.Region
-	return sameAccount && sameRegion && slices.Contains(containersOf(part.Resource), containerName(deletion.Resource))
+	samePlace := part.Account == deletion.Account && part.Region == deletion.Region
+	return samePlace && slices.Contains(containersOf(part.Resource), containerName(deletion.Resource))
 }
 
 // containerKeys returns the notes that the first change to a resource reads.
-func containerKeys(key string) (keys []ledger.Key) {
+func containerKeys(key string) (keys []ledger.Address) {
 	for _, container := range containersOf(key) {
-		keys = append(keys, ledger.DeletionsKey(container))
+		keys = append(keys, deletions.Of(container).Own().Address)
 	}
 	return keys
 }
@@ -54,24 +54,30 @@ func containerKeys(key string) (keys []ledger.Key) {
 func (t *transaction) enrol(h *history.History) {
 	place := h.Place()
 	for _, container := range containersOf(place.Resource) {
-		t.tx.Put(ledger.Key{Topic: ledger.PartsTopic(container), Name: place.Subject()}, struct{}{})
-		deletions, _ := ledger.Get[[]string](t.tx, ledger.DeletionsKey(container))
-		for _, position := range deletions {
-			t.push(job{Position: position, History: place.Subject()})
+		history.Parts.Of(container).Add(t.tx, place.Subject())
+		deleted, _ := deletions.Of(container).Own().Get(t.tx)
+		for _, position := range deleted {
+			t.agenda.Push(work.Extend(position, place.Subject()))
 		}
 	}
 }
 
-// sweepParts brings a change that deleted a resource to the histories of any that it held.
-func (t *transaction) sweepParts(deletion *change.Change) {
+// sweepParts brings a change that deleted a resource to the histories of any that it held: once, and again if it has moved.
+func (t *transaction) sweepParts(deletion *change.Change, moved bool) {
 	container := containerName(deletion.Resource)
 	if container == "" {
 		return
 	}
-	key := ledger.DeletionsKey(container)
-	deletions, _ := ledger.Get[[]string](t.tx, key)
-	if !slices.Contains(deletions, deletion.Position()) {
-		t.tx.Put(key, append(deletions, deletion.Position()))
-		t.leave(task{Topic: ledger.PartsTopic(container), Sweep: deletion.Position(), Cause: t.cause})
+	key := deletions.Of(container).Own()
+	deleted, _ := key.Get(t.tx)
+	isNew := !slices.Contains(deleted, deletion.Position())
+	if isNew {
+		key.Put(t.tx, append(deleted, deletion.Position()))
+	}
+	if isNew || moved {
+		t.agenda.Sweep(deletion.Position(), history.Parts.Of(container))
 	}
 }
+
+// deletions has the positions of the changes that deleted a cluster or a namespace of one name.
+const deletions ledger.Topic[[]string] = ledger.Deletions

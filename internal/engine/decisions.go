@@ -9,7 +9,9 @@ import (
 
 	"offtrail/internal/engine/event"
 	"offtrail/internal/engine/history"
+	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
+	"offtrail/internal/model/change"
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/drift"
 )
@@ -50,8 +52,7 @@ type Resolution struct {
 // Resolve closes the drift of the changes that are open on a resource now, and
 // of none that comes afterwards. It returns the id of its record.
 func (e *Engine) Resolve(ctx context.Context, r Resolution) (id string, err error) {
-	var open []string
-	err = ledger.Update(ctx, e.Store, func(tx *ledger.Tx) { open = history.Open(tx, r.Subject()).OpenChanges(r.Fields) })
+	open, err := ledger.View(ctx, e.Store, func(tx *ledger.Tx) []string { return history.Open(tx, r.Subject()).OpenChanges(r.Fields) })
 	if err != nil {
 		return "", err
 	}
@@ -76,12 +77,25 @@ func (t *transaction) enact(p *pendingChange) {
 	case len(d.Changes) == 0:
 		t.history(c.Subject()).Put(c.Time, drift.Step{Change: c.ID, Closes: new(resolutionOf(p.event))})
 		t.pushSettle(&c, c.Subject())
-	default:
+	case p.old == nil:
 		for _, id := range d.Changes {
-			t.push(job{Position: c.Position(), Resolves: id, Cause: decision})
+			t.agenda.Push(work.Mark(c.Position(), id))
 		}
 	}
+	if d.Action == event.Resolve {
+		c.Severity = max(c.Severity, t.gravestOf(d.Changes))
+	}
 	t.record(p, c, grounds{deserved: true})
+}
+
+func (t *transaction) gravestOf(ids []string) (gravest change.Severity) {
+	t.tx.Prefetch(ids, nil)
+	for _, id := range ids {
+		if entry := t.tx.Entry(id); entry != nil {
+			gravest = max(gravest, entry.Change.Severity)
+		}
+	}
+	return gravest
 }
 
 func resolutionOf(ev *event.Event) drift.Resolution {

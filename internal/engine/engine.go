@@ -10,6 +10,7 @@ import (
 
 	"offtrail/internal/alert/outbox"
 	"offtrail/internal/engine/event"
+	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
@@ -91,15 +92,15 @@ func splitTraces(events []*event.Event) (traces, changes []*event.Event) {
 // newAdding returns the run that adds events.
 func (e *Engine) newAdding() *run {
 	if e.Quiet {
-		return e.newRun(imported)
+		return e.newRun(work.Import)
 	}
-	return e.newRun(laterRecord)
+	return e.newRun(work.LaterRecord)
 }
 
 // addTraces stores traces in batches, and the halves of one that proves too large.
 func (r *run) addTraces(ctx context.Context, traces []*event.Event, size int) error {
 	for batch := range slices.Chunk(traces, size) {
-		_, err := r.commit(ctx, unlimited, func(t *transaction) { t.tracer.Add(batch) })
+		_, err := r.commit(ctx, unlimited, func(t *transaction) { t.tracer.Add(batch, t.Live) })
 		if errors.Is(err, ledger.ErrTooLarge) && len(batch) > 1 {
 			err = r.addTraces(ctx, batch, (len(batch)+1)/2)
 		}
@@ -129,7 +130,7 @@ func (r *run) addChanges(ctx context.Context, waiting []*event.Event) ([]*event.
 // receive queues the events that the ledger lacks, or has less of.
 func (t *transaction) receive(events []*event.Event) {
 	var ids []string
-	var keys []ledger.Key
+	var keys []ledger.Address
 	for _, ev := range events {
 		if ev.Format1ID != "" && t.tx.Entry(ev.Format1ID) != nil {
 			ev.Facts.ID = ev.Format1ID
@@ -142,12 +143,10 @@ func (t *transaction) receive(events []*event.Event) {
 		switch {
 		case twin != nil:
 			t.repeat(&ev.Facts)
-			if twin.Facts.Partial && !ev.Facts.Partial {
-				t.arrivals[ev.ID()] = ev
-			}
+			t.arrivals[ev.ID()] = twin.With(ev)
 		case old == nil || t.adds(ev, old):
 			t.arrivals[ev.ID()] = ev
-			t.push(job{Position: ev.Facts.Position()})
+			t.agenda.Push(work.Judge(ev.Facts.Position()))
 			t.expectMoment(&ev.Facts)
 		default:
 			t.repeat(&old.Change)
@@ -158,7 +157,8 @@ func (t *transaction) receive(events []*event.Event) {
 // adds reports whether an event says more than the stored entry of its id. An
 // import that got there first must not cost a live change its alert.
 func (t *transaction) adds(ev *event.Event, old *ledger.Entry) bool {
-	return !ev.Facts.Partial && (old.Change.Partial || t.Live && old.Context.Imported)
+	stored := event.StoredIn(old)
+	return !ev.Facts.Partial && (old.Change.Partial || t.Live && old.Context.Imported) || stored.PlacedBy(ev.Stored()) != stored
 }
 
 func (t *transaction) repeat(c *change.Change) {

@@ -94,7 +94,7 @@ func (w *world) changes() []change.Change {
 
 func (w *world) pending() (alerts []outbox.Alert) {
 	w.must(ledger.Update(w.t.Context(), w.Store, func(tx *ledger.Tx) {
-		for _, a := range ledger.List[outbox.Alert](tx, ledger.Outbox) {
+		for _, a := range outbox.Pending.All(tx) {
 			alerts = append(alerts, a)
 		}
 	}))

@@ -9,7 +9,7 @@ import (
 
 	"offtrail/internal/engine/event"
 	"offtrail/internal/engine/exception"
-	"offtrail/internal/engine/history"
+	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/glob"
 	"offtrail/internal/model/resource"
@@ -68,15 +68,14 @@ func (e *Engine) graveAndOpen(ctx context.Context, x drift.Exception) (ids []str
 	if err != nil {
 		return nil, err
 	}
-	for _, row := range slices.DeleteFunc(rows, func(r drift.Row) bool { return !x.Covers(r.Resource) }) {
-		items := slices.DeleteFunc(row.Fields, func(item drift.Item) bool { return !x.CoversField(item.Field) })
-		err := ledger.Update(ctx, e.Store, func(tx *ledger.Tx) { history.Open(tx, row.Subject()).Explain(items, true) })
-		if err != nil {
-			return nil, err
-		}
-		for _, item := range items {
+	rows, err = e.Explained(ctx, slices.DeleteFunc(rows, func(r drift.Row) bool { return !x.Covers(r.Resource) }))
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range rows {
+		for _, item := range row.Fields {
 			for _, c := range item.Behind {
-				if !x.Admits(c) {
+				if x.CoversField(item.Field) && !x.Admits(c) {
 					ids = append(ids, c.ID)
 				}
 			}
@@ -91,5 +90,5 @@ func (e *Engine) graveAndOpen(ctx context.Context, x drift.Exception) (ids []str
 
 // ApplyException judges again the stored changes that an exception may cover. It queues no alert.
 func (e *Engine) ApplyException(ctx context.Context, keyOrPattern string, since time.Time) error {
-	return e.newRun(decision).judgeAll(ctx, ledger.Query{Since: since.Truncate(time.Microsecond), Resource: keyOrPattern}, nil)
+	return e.newRun(work.Decision).judgeAll(ctx, ledger.Query{Since: since.Truncate(time.Microsecond), Resource: keyOrPattern}, nil)
 }

@@ -3,23 +3,47 @@ package engine
 import (
 	"context"
 	"iter"
+	"slices"
+	"strings"
 	"time"
 
 	"offtrail/internal/engine/pivot"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/glob"
 )
 
 // Find yields the changes that a query selects, by the quickest way that misses none.
 func (e *Engine) Find(ctx context.Context, q ledger.Query) iter.Seq2[change.Change, error] {
-	if !pivot.Applies(q) {
-		return e.Store.Find(ctx, q)
-	}
 	// The slow way is right in any format, and meets any error again.
-	if e.CheckUpgraded(ctx) != nil {
+	if len(q.AccessKeys)+len(q.Addresses) > 0 && e.CheckUpgraded(ctx) != nil {
 		return pivot.FindUnnoted(ctx, e.Store, q)
 	}
 	return pivot.Find(ctx, e.Store, q)
+}
+
+// renames are the calls that give a resource another key.
+var renames = []string{"iam:UpdateUser", "iam:UpdateGroup", "iam:UpdateServerCertificate", change.Observed.String()}
+
+// OtherNames returns some keys and patterns, with every key that one of their resources has had before or since.
+func (e *Engine) OtherNames(ctx context.Context, resources []string) ([]string, error) {
+	all := slices.Clone(resources)
+	isSettled := func(name string) bool { return !glob.IsPattern(name) && !strings.Contains(name, ":iam:") }
+	for news := slices.DeleteFunc(slices.Clone(resources), isSettled); len(news) > 0; {
+		found, err := ledger.Collect(e.Find(ctx, ledger.Query{Where: ledger.Where{Resources: news}, Actions: renames, Outcomes: []change.Outcome{change.Succeeded}}))
+		if err != nil {
+			return nil, err
+		}
+		news = nil
+		for _, c := range found {
+			for _, key := range []string{c.Resource, c.RenamedTo} {
+				if c.RenamedTo != "" && !slices.Contains(all, key) {
+					all, news = append(all, key), append(news, key)
+				}
+			}
+		}
+	}
+	return all, nil
 }
 
 // Period returns the times of the ledger's oldest and newest changes, which are zero if it has none.

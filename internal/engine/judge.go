@@ -3,12 +3,15 @@ package engine
 import (
 	"slices"
 
-	"offtrail/internal/engine/pivot"
-	"offtrail/internal/engine/scans"
-
 	"offtrail/internal/alert/pace"
 	"offtrail/internal/engine/event"
+	"offtrail/internal/engine/exception"
+	"offtrail/internal/engine/history"
+	"offtrail/internal/engine/namesake"
+	"offtrail/internal/engine/pivot"
+	"offtrail/internal/engine/scans"
 	"offtrail/internal/engine/trace"
+	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
@@ -23,17 +26,20 @@ type pendingChange struct {
 	event   *event.Event
 	lineage origin.Lineage
 	old     *ledger.Entry
-	cause   cause
+	cause   work.Cause
 	// nowLive marks an imported change that has come as a live event too.
 	nowLive bool
 	// otherBasis says that old was concluded by other rules, or under another config.
 	otherBasis bool
+	// named is its cluster as its log named it, if that has been placed since. ambiguous says that it could be several.
+	named     resource.Cluster
+	ambiguous bool
 }
 
 // keysOf returns the notes that judging an event is likely to read.
-func (t *transaction) keysOf(ev *event.Event) []ledger.Key {
+func (t *transaction) keysOf(ev *event.Event) []ledger.Address {
 	c := &ev.Facts
-	keys := slices.Concat(trace.Keys(ev), pivot.Keys(c), []ledger.Key{ledger.ResolvedKey(c.ID)})
+	keys := slices.Concat(trace.Keys(ev), pivot.Keys(c), []ledger.Address{decisions.Of(c.ID).Own().Address})
 	if t.Live {
 		keys = append(keys, pace.Keys(c)...)
 	}
@@ -42,9 +48,12 @@ func (t *transaction) keysOf(ev *event.Event) []ledger.Key {
 	}
 	t.asked[c.Subject()] = true
 	keys = append(keys, containerKeys(c.Resource)...)
-	keys = append(keys, ledger.HeadKey(c.Subject()), ledger.ExceptionsKey(), ledger.StatusKey())
-	if scope, scanned := scans.Key(c.Resource, c.Account, c.Region); scanned {
-		keys = append(keys, scope)
+	keys = append(keys, history.Address(c.Subject()), exception.Listed.Address, statusKey.Address)
+	if c.Cluster != "" {
+		keys = append(keys, namesake.Of(c.Cluster).Address)
+	}
+	if scope, scanned := scans.ScopeOf(c.Resource, c.Account, c.Region); scanned {
+		keys = append(keys, scope.Address())
 	}
 	return keys
 }
@@ -53,7 +62,7 @@ func (t *transaction) keysOf(ev *event.Event) []ledger.Key {
 func (t *transaction) prefetchStored(ids []string) {
 	t.tx.Prefetch(ids, nil)
 	var events []*event.Event
-	var keys []ledger.Key
+	var keys []ledger.Address
 	for _, id := range ids {
 		if entry := t.tx.Entry(id); entry != nil && t.eventOf(entry) != nil {
 			events, keys = append(events, t.eventOf(entry)), append(keys, t.keysOf(t.eventOf(entry))...)
@@ -70,23 +79,20 @@ func (t *transaction) prefetchStored(ids []string) {
 func (t *transaction) pending(id string) *pendingChange {
 	arrival := t.arrivals[id]
 	delete(t.arrivals, id)
-	p := &pendingChange{event: arrival, old: t.tx.Entry(id), cause: t.cause}
-	switch {
-	case p.old == nil && arrival == nil:
-		return nil
-	case p.old == nil:
-		t.parsed[id] = arrival
-		return p
-	case arrival != nil && p.old.Change.Partial:
-		t.parsed[id], p.cause = arrival, fullRecord
+	p := &pendingChange{event: arrival, old: t.tx.Entry(id), cause: t.agenda.Cause}
+	if p.old != nil {
+		// Evidence is written once, so another copy of a stored record is used only for what it adds.
+		p.event = t.eventOf(p.old)
+		p.nowLive, p.otherBasis = arrival != nil && t.Live, p.old.Context.Basis != t.basis
 	}
-	// Evidence is written once, so another copy of a stored record is not used.
-	p.event = t.eventOf(p.old)
 	if p.event == nil {
 		return nil
 	}
-	p.nowLive = arrival != nil && t.Live
-	p.otherBasis = p.old.Context.Basis != t.basis
+	if arrival != nil && p.event.With(arrival) != p.event {
+		p.event, p.cause = p.event.With(arrival), work.FullRecord
+	}
+	t.parsed[id] = p.event
+	t.place(p)
 	return p
 }
 
@@ -120,6 +126,7 @@ func (t *transaction) conclude(p *pendingChange) {
 		p.lineage.ClusterRoleOf = others.get(resource.Key(role)).Get(catalog.ClusterMark).JSON().String()
 	}
 	unsettled := t.attribute(&c, p.lineage)
+	c.Reasons = append(c.Reasons, p.event.Facts.Reasons...)
 	if c.Partial {
 		c.Reasons = append(c.Reasons, "This is from an export that has no sure "+text.Clip(text.Line(p.event.Lacks), 200)+"; ingest the full record to replace it.")
 	}
@@ -160,6 +167,8 @@ func (t *transaction) interpret(c *change.Change, reading *catalog.Reading, in c
 	meaning := reading.Assess(in)
 	c.Summary, c.Diff, c.Severity, c.Techniques = meaning.Summary, meaning.Diff, meaning.Severity, meaning.Techniques
 	c.Severity = t.Config.SeverityOf(c)
+	concerns := reading.Concerns(c.Account, c.Diff, in.Before)
+	c.OtherResources, c.OtherAccounts, c.RenamedTo = concerns.Resources, concerns.Accounts, reading.RenamedTo
 	c.Muted = len(c.Diff) > 0 && reading.Life == "" && len(t.mutedFields(c)) == len(c.Diff)
 	if c.Origin != change.Manual {
 		return

@@ -176,7 +176,7 @@ type stepped struct {
 	step func()
 }
 
-func (s stepped) Read(ctx context.Context, ids []string, keys []ledger.Key) ([]ledger.Entry, []ledger.Note, error) {
+func (s stepped) Read(ctx context.Context, ids []string, keys []ledger.Address) ([]ledger.Entry, []ledger.Note, error) {
 	s.step()
 	return s.Store.Read(ctx, ids, keys)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
 )
 
@@ -27,7 +28,7 @@ func (r *run) judgeAll(ctx context.Context, q ledger.Query, pageDone func(judged
 		if err != nil || len(p.changes) == 0 {
 			return err
 		}
-		if err := r.judgePage(ctx, p.inOrder(r.cause != upgrade)); err != nil {
+		if err := r.judgePage(ctx, p.inOrder(r.cause != work.Upgrade)); err != nil {
 			return err
 		}
 		q.Since = p.last.Add(time.Microsecond)
@@ -94,42 +95,38 @@ func (p page) inOrder(gather bool) []string {
 
 func (r *run) judgePage(ctx context.Context, positions []string) error {
 	for len(positions) > 0 {
-		var taken int
-		_, err := r.transact(ctx, func(t *transaction) {
-			taken = min(len(positions), r.Store.BatchSize(), t.limit)
-			t.pushStored(positions[:taken])
-		})
+		t, err := r.transact(ctx, func(t *transaction) { t.pushStored(positions) })
 		if err != nil {
 			return err
 		}
 		if err := r.finishTasks(ctx); err != nil {
 			return err
 		}
-		positions = positions[taken:]
+		positions = positions[t.taken:]
 	}
 	return nil
 }
 
-// pushStored queues stored changes to be judged again.
+// pushStored queues the first of some stored changes to be judged again.
 func (t *transaction) pushStored(positions []string) {
-	var ids []string
-	for _, position := range positions {
-		ids = append(ids, job{Position: position}.change())
+	t.taken = min(len(positions), t.Store.BatchSize(), t.limit)
+	var jobs []work.Job
+	for _, position := range positions[:t.taken] {
+		jobs = append(jobs, work.Judge(position))
+		t.tx.ExpectEntries(jobs[len(jobs)-1].Change())
 	}
-	t.tx.Prefetch(ids, nil)
 	var due []string
-	for i, id := range ids {
-		entry := t.tx.Entry(id)
+	for _, j := range jobs {
+		entry := t.tx.Entry(j.Change())
 		// An upgrade that was cut short need not do again what it has done.
-		if entry == nil || t.cause == upgrade && entry.Context.Basis != (ledger.Basis{}) {
+		if entry == nil || t.cause == work.Upgrade && entry.Context.Basis != (ledger.Basis{}) {
 			continue
 		}
-		j := job{Position: positions[i]}
-		if t.cause == newConfig && entry.Context.Basis.Config == t.basis.Config {
-			j.Cause = newRules
+		if t.cause == work.NewConfig && entry.Context.Basis.Config == t.basis.Config {
+			j.Cause = work.NewRules
 		}
-		t.push(j)
-		due = append(due, id)
+		t.agenda.Push(j)
+		due = append(due, j.Change())
 	}
 	t.prefetchStored(due)
 }

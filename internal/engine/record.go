@@ -23,7 +23,7 @@ func (t *transaction) record(p *pendingChange, c change.Change, g grounds) {
 		entry.Context, update.Old = p.old.Context, &p.old.Change
 		entry.Context.Imported = entry.Context.Imported && !p.nowLive
 	}
-	if p.old != nil && p.cause != fullRecord {
+	if p.old != nil && p.old.Change.Partial == c.Partial {
 		entry.Record = p.old.Record // Later rules may have redacted it further, and evidence is written once.
 	}
 	if update.Flipped() {
@@ -31,7 +31,7 @@ func (t *transaction) record(p *pendingChange, c change.Change, g grounds) {
 		entry.Context.Earlier = withEarlier(entry.Context.Earlier, overturned)
 	}
 	entry.Context.Lineage, entry.Context.Basis, entry.Context.Others = p.lineage, t.basis, otherSubjects(p.event)
-	entry.Context.MutedFields = nil
+	entry.Context.Named, entry.Context.Ambiguous, entry.Context.MutedFields = p.named, p.ambiguous, nil
 
 	unchanged := p.old != nil && fastjson.Same(&p.old.Change, &entry.Change)
 	if unchanged && !g.newVersion && fastjson.Same(&p.old.Context, &entry.Context) {
@@ -40,8 +40,13 @@ func (t *transaction) record(p *pendingChange, c change.Change, g grounds) {
 	t.announce(p, entry, g)
 	t.tx.PutEntry(entry)
 	pivot.Note(t.tx, &entry.Change)
-	if !c.Silent { // No config bears on a scan that found nothing.
+	if c.Silent { // No config bears on a scan that found nothing.
+		t.noteBasis(ledger.Basis{Rules: t.basis.Rules})
+	} else {
 		t.noteBasis(t.basis)
+	}
+	if p.old == nil || p.old.Change.Severity != c.Severity {
+		t.reweighResolutions(&c)
 	}
 	if !unchanged {
 		t.updates = append(t.updates, update)

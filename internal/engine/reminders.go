@@ -17,8 +17,7 @@ import (
 
 // AnnounceExpiries queues one alert for each exception that has lapsed since the last call.
 func (e *Engine) AnnounceExpiries(ctx context.Context) error {
-	var expired []drift.Exception
-	err := ledger.Update(ctx, e.Store, func(tx *ledger.Tx) { expired = exception.Expired(tx, e.Now()) })
+	expired, err := ledger.View(ctx, e.Store, func(tx *ledger.Tx) []drift.Exception { return exception.Expired(tx, e.Now()) })
 	if err != nil || len(expired) == 0 {
 		return err
 	}

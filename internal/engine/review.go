@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"offtrail/internal/engine/event"
+	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/rules/drift"
@@ -59,27 +60,27 @@ type decided struct {
 }
 
 // markDecided notes a decision on one of its changes, and has that judged again.
-func (t *transaction) markDecided(j job) {
-	entry := t.tx.Entry(j.change())
+func (t *transaction) markDecided(j work.Job) {
+	entry := t.tx.Entry(j.Change())
 	if entry == nil || t.eventOf(entry) == nil {
 		return
 	}
-	ev, key := t.eventOf(entry), ledger.ResolvedKey(j.Resolves)
-	all, _ := ledger.Get[[]decided](t.tx, key)
+	ev, key := t.eventOf(entry), decisions.Of(j.Decided).Own()
+	all, _ := key.Get(t.tx)
 	if slices.ContainsFunc(all, func(d decided) bool { return d.Change == ev.ID() }) {
 		return
 	}
 	d := ev.Decision
 	all = append(all, decided{resolutionOf(ev), change.Review{By: d.By, Reason: d.Reason, Ticket: d.Ticket, Time: d.Time, Until: d.Until}})
 	slices.SortFunc(all, func(a, b decided) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Change, b.Change)) })
-	t.tx.Put(key, all)
-	if named := t.tx.Entry(j.Resolves); named != nil {
-		t.push(job{Position: named.Change.Position()})
+	key.Put(t.tx, all)
+	if named := t.tx.Entry(j.Decided); named != nil {
+		t.agenda.Push(work.Judge(named.Change.Position()))
 	}
 }
 
 func (t *transaction) decisionsOn(c *change.Change) []decided {
-	all, _ := ledger.Peek[[]decided](t.tx, ledger.ResolvedKey(c.ID))
+	all, _ := decisions.Of(c.ID).Own().Peek(t.tx)
 	return all
 }
 
@@ -106,4 +107,14 @@ func (t *transaction) reviewOf(c *change.Change) (latest *change.Review) {
 		latest.Until = until
 	}
 	return latest
+}
+
+// decisions has, by a change's id, those that reviewed it or closed its drift.
+const decisions ledger.Topic[[]decided] = ledger.Resolved
+
+// reweighResolutions has the decisions that closed a change's drift judged again, since each is as grave as what it closes.
+func (t *transaction) reweighResolutions(c *change.Change) {
+	for _, r := range t.resolutionsOf(c) {
+		t.agenda.Push(work.Job{Kind: work.Judging, Position: change.Position(r.Time, r.Change), Cause: work.Decision})
+	}
 }

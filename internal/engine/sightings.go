@@ -7,12 +7,16 @@ import (
 	"slices"
 	"time"
 
+	"offtrail/internal/engine/coverage"
 	"offtrail/internal/engine/event"
 	"offtrail/internal/engine/history"
+	"offtrail/internal/engine/namesake"
 	"offtrail/internal/engine/scans"
+	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/record"
 	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/drift"
 )
@@ -27,18 +31,35 @@ func (e *Engine) AddListings(ctx context.Context, listings []catalog.Listing) er
 	if err := e.CheckUpgraded(ctx); err != nil {
 		return err
 	}
+	var seen record.Presences
 	for _, l := range listings {
-		if err := scans.Store(ctx, e.Store, l); err != nil {
-			return err
-		}
-		keys, err := e.keysIn(ctx, l)
+		scan, err := scans.Store(ctx, e.Store, l)
 		if err != nil {
 			return err
 		}
-		for batch := range slices.Chunk(keys, sightingsAtOnce) {
-			if err := e.addSightings(ctx, l, batch); err != nil {
-				return err
-			}
+		if err := e.judgeListing(ctx, l, scan.Cluster()); err != nil {
+			return err
+		}
+		seen.Add(scan.Presence())
+	}
+	return coverage.Note(ctx, e.Store, coverage.Of(seen))
+}
+
+func (e *Engine) judgeListing(ctx context.Context, l catalog.Listing, in resource.Cluster) error {
+	if in.Name != "" && !in.IsPlaced() {
+		known, _, err := namesake.Of(in.Name).Load(ctx, e.Store)
+		if err != nil {
+			return err
+		}
+		in = known.Place(in)
+	}
+	keys, err := e.keysIn(ctx, l, in)
+	if err != nil {
+		return err
+	}
+	for batch := range slices.Chunk(keys, sightingsAtOnce) {
+		if err := e.addSightings(ctx, l, in, batch); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -48,41 +69,42 @@ func (e *Engine) AddListings(ctx context.Context, listings []catalog.Listing) er
 const sightingsAtOnce = 100
 
 // keysIn returns the keys of the resources that a listing shows something of.
-func (e *Engine) keysIn(ctx context.Context, l catalog.Listing) ([]string, error) {
+func (e *Engine) keysIn(ctx context.Context, l catalog.Listing, in resource.Cluster) ([]string, error) {
 	keys := slices.Sorted(maps.Keys(l.Items))
 	if !l.Whole {
 		return keys, nil
 	}
-	var known []string
-	err := ledger.Update(ctx, e.Store, func(tx *ledger.Tx) { known = ledger.Names(tx, ledger.Resources, l.Scope, "") })
+	known, err := ledger.View(ctx, e.Store, func(tx *ledger.Tx) []string { return history.Subjects(tx, l.Scope, "") })
 	for _, subject := range known {
 		key := resource.KeyOf(subject)
-		if _, listed := l.Items[key]; !listed && resource.Subject(key, l.Account, l.Region) == subject {
+		if _, listed := l.Items[key]; !listed && resource.Subject(key, in.Account, in.Region) == subject {
 			keys = append(keys, key)
 		}
 	}
 	return keys, err
 }
 
-func (e *Engine) addSightings(ctx context.Context, l catalog.Listing, keys []string) error {
+func (e *Engine) addSightings(ctx context.Context, l catalog.Listing, in resource.Cluster, keys []string) error {
 	var events []*event.Event
-	var heads []ledger.Key
+	var subjects []string
 	for _, key := range keys {
 		sighting := event.Sighting{Resource: key, Account: l.Account, Region: l.Region, Time: l.Time, Content: json.RawMessage(l.Items[key])}
 		if ev := sighting.Event(); ev != nil {
-			events, heads = append(events, ev), append(heads, ledger.HeadKey(ev.Facts.Subject()))
+			events, subjects = append(events, ev), append(subjects, resource.Subject(key, in.Account, in.Region))
 		}
 	}
-	err := ledger.Update(ctx, e.Store, func(tx *ledger.Tx) {
-		tx.Prefetch(nil, heads)
-		events = slices.DeleteFunc(events, func(ev *event.Event) bool {
-			return !tells(history.Open(tx, ev.Facts.Subject()), ev) && !showsNewTies(tx, ev)
-		})
+	telling, err := ledger.View(ctx, e.Store, func(tx *ledger.Tx) (telling []*event.Event) {
+		for i, h := range history.OpenAll(tx, subjects) {
+			if tells(h, events[i]) || showsNewTies(tx, events[i]) {
+				telling = append(telling, events[i])
+			}
+		}
+		return telling
 	})
 	if err != nil {
 		return err
 	}
-	return e.Add(ctx, events)
+	return e.Add(ctx, telling)
 }
 
 // tells reports whether a sighting could tell its resource's history anything.
@@ -111,8 +133,8 @@ func (t *transaction) observe(p *pendingChange) {
 		c.Silent, visit.Step.Routine = true, true
 		c.Summary = "A scan of " + p.event.Reading.Label + " found nothing that the records do not explain"
 	}
-	if p.old == nil && visit.Alters() {
-		t.recallScans(c.Resource, &c, visit.Step)
+	if p.old == nil && visit.Alters() || p.moved() {
+		t.recallScans(placeOf(&c), c.Time, visit.Step, p.moved())
 	}
 	t.pushSettle(&c, c.Subject())
 	visit.End()
@@ -120,49 +142,52 @@ func (t *transaction) observe(p *pendingChange) {
 }
 
 // recallScans queues the scans that a new step in a resource's history may have given something to tell it.
-func (t *transaction) recallScans(key string, c *change.Change, st *drift.Step) {
-	scope, scanned := scans.Key(key, c.Account, c.Region)
-	if !scanned {
-		return
-	}
-	subject := resource.Subject(key, c.Account, c.Region)
-	recall := func(scan scans.Scan) {
-		t.push(job{Position: history.Instant(scan.Time), History: subject, Scan: scan.Key().Name})
-	}
-	// That it was missing from the last whole scan shows that it has come since.
-	isGone := st.Sight != nil && st.Sight.Gone
-	if last := scans.WholeBefore(t.tx, scope, c.Time); last != nil && st.Life != catalog.Creates && !isGone {
-		if !t.history(subject).SeenWhole(last.Time, c.Time) && last.Lacks(t.tx, key) {
-			recall(*last)
-		}
-	}
-	settled, from := c.Time.Add(drift.Lag), c.Time
-	if st.Sight != nil {
-		settled, from = c.Time, c.Time.Add(time.Microsecond)
-	}
-	for scan := range scans.After(t.tx, scope, from) {
-		ev := scan.Sighting(t.tx, key)
-		if ev == nil || ev.Reading.Sight.Unsettled {
-			continue
-		}
-		recall(scan)
-		if scan.Time.After(settled) {
-			return
+// That is all later ones if the step has come from another history, since they were measured against that.
+func (t *transaction) recallScans(place drift.Place, at time.Time, st *drift.Step, moved bool) {
+	for _, scope := range t.scopesOf(place) {
+		for _, scan := range t.scansTouchedBy(scope, place, at, st, moved) {
+			t.agenda.Push(work.Recall(history.Instant(scan.Time), place.Subject(), scan.Name()))
 		}
 	}
 }
 
-// recall gives a stored scan's sighting its place in a history, if it now has something to tell.
-func (t *transaction) recall(j job) {
-	h := t.history(j.History)
-	place := h.Place()
-	scope, _ := scans.Key(place.Resource, place.Account, place.Region)
-	scan, found := ledger.Peek[scans.Scan](t.tx, scope.Child(j.Scan))
-	if !found {
-		return
+func (t *transaction) scansTouchedBy(scope scans.Scope, place drift.Place, at time.Time, st *drift.Step, all bool) (touched []scans.Scan) {
+	// That it was missing from the last whole scan shows that it has come since.
+	isGone := st.Sight != nil && st.Sight.Gone
+	if last := scope.WholeBefore(t.tx, at); last != nil && st.Life != catalog.Creates && !isGone {
+		if !t.history(place.Subject()).SeenWhole(last.Time, at) && last.Lacks(t.tx, place.Resource) {
+			touched = append(touched, *last)
+		}
 	}
-	if ev := scan.Sighting(t.tx, place.Resource); ev != nil && t.tx.Entry(ev.ID()) == nil && tells(h, ev) {
-		t.arrivals[ev.ID()] = ev
-		t.judge(ev.ID())
+	settled, from := at.Add(drift.Lag), at
+	if st.Sight != nil {
+		settled, from = at, at.Add(time.Microsecond)
+	}
+	for scan := range scope.After(t.tx, from) {
+		ev := scan.Sighting(t.tx, place.Resource)
+		if ev == nil || ev.Reading.Sight.Unsettled {
+			continue
+		}
+		touched = append(touched, scan)
+		if scan.Time.After(settled) && !all {
+			break
+		}
+	}
+	return touched
+}
+
+// recall gives a stored scan's sighting its place in a history, if it now has something to tell.
+func (t *transaction) recall(j work.Job) {
+	h := t.history(j.History)
+	for _, scope := range t.scopesOf(h.Place()) {
+		scan, found := scope.Scans().Key(j.Scan).Peek(t.tx)
+		if !found {
+			continue
+		}
+		ev := scan.Sighting(t.tx, h.Place().Resource)
+		if ev != nil && t.tx.Entry(ev.ID()) == nil && tells(h, ev) {
+			t.arrivals[ev.ID()] = ev
+			t.judge(ev.ID())
+		}
 	}
 }

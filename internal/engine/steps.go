@@ -5,7 +5,7 @@ import (
 
 	"offtrail/internal/engine/event"
 	"offtrail/internal/engine/history"
-	"offtrail/internal/ledger"
+	"offtrail/internal/engine/work"
 	"offtrail/internal/model/change"
 	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/drift"
@@ -24,11 +24,12 @@ func (t *transaction) inHistory(p *pendingChange, c *change.Change, interpret fu
 	visit.Step.Muted = interpret(visit)
 	t.weigh(visit.Step, c)
 	t.pushSettle(c, c.Subject())
-	if isNew := p.old == nil || p.cause == fullRecord; isNew && c.Outcome == change.Succeeded {
-		t.recallScans(c.Resource, c, visit.Step)
+	isNew := p.old == nil || p.cause == work.FullRecord || p.moved()
+	if isNew && c.Outcome == change.Succeeded {
+		t.recallScans(placeOf(c), c.Time, visit.Step, false)
 	}
-	if visit.Step.Life == catalog.Deletes {
-		t.sweepParts(c)
+	if visit.Step.Life == catalog.Deletes || reading.Life == catalog.Deletes && p.moved() {
+		t.sweepParts(c, p.moved() || p.otherBasis)
 	}
 	return visit.End()
 }
@@ -48,14 +49,11 @@ func placeOf(c *change.Change) drift.Place {
 // locate opens the history of a resource that a change touches.
 func (t *transaction) locate(c *change.Change, place drift.Place) *history.History {
 	h := t.history(place.Subject())
-	placed := h.Place() != drift.Place{}
 	position := c.Position()
 	if c.Action == change.Observed {
 		position = "~" + position // Any call comes first, since the order of arrival decides which sightings are kept.
 	}
-	h.Locate(place, position)
-	if !placed {
-		t.tx.Put(ledger.Resources.Key(place.Subject()), struct{}{})
+	if h.Locate(place, position) {
 		t.enrol(h)
 	}
 	return h
@@ -142,18 +140,18 @@ func (t *transaction) pushOthers(p *pendingChange) {
 		}
 	}
 	for _, subject := range subjects {
-		t.push(job{Position: c.Position(), History: subject})
+		t.agenda.Push(work.Extend(c.Position(), subject))
 	}
 }
 
 // extend brings a change that has been judged to another resource's history.
-func (t *transaction) extend(j job) {
-	entry := t.tx.Entry(j.change())
+func (t *transaction) extend(j work.Job) {
+	entry := t.tx.Entry(j.Change())
 	if entry == nil || t.eventOf(entry) == nil || entry.Change.Subject() == j.History {
 		return
 	}
 	c := &entry.Change
-	if st, ok := t.otherStep(c, t.eventOf(entry).Reading, j.History); ok {
+	if st, ok := t.otherStep(c, t.eventOf(entry).Reading, j.History); ok && !entry.Context.Ambiguous {
 		t.history(j.History).Put(c.Time, st)
 	} else {
 		t.history(j.History).Remove(c.Time, c.ID)
@@ -185,21 +183,21 @@ func (t *transaction) otherStep(c *change.Change, reading *catalog.Reading, subj
 	t.locate(c, place)
 	st.Muted = t.mutedFields(c)
 	t.weigh(&st, c)
-	t.recallScans(subject, c, &st)
+	t.recallScans(place, c.Time, &st, false)
 	return st, true
 }
 
 // settle hands on what a moment did, and queues whatever that alters.
-func (t *transaction) settle(j job) {
+func (t *transaction) settle(j work.Job) {
 	left := t.history(j.History).Settle(j.Position, t.hasRoom)
 	if t.dry {
 		return // Its own changes are all that a dry run reports.
 	}
 	for _, id := range left.Stale {
-		t.push(job{Position: j.Position + id})
-		t.tx.Expect(ledger.ResolvedKey(id))
+		t.agenda.Push(work.Judge(j.Position + id))
+		t.tx.Expect(decisions.Of(id).Own().Address)
 	}
 	for _, instant := range left.Unsettled {
-		t.push(job{Position: instant, History: j.History})
+		t.agenda.Push(work.Settle(instant, j.History))
 	}
 }

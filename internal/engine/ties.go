@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"offtrail/internal/engine/event"
+	"offtrail/internal/engine/history"
+	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/rules/catalog"
@@ -42,37 +44,39 @@ func (t *transaction) tied(p *pendingChange, c *change.Change) *catalog.Reading 
 }
 
 func (t *transaction) askTies(key string, p *pendingChange) catalog.Ties {
-	if p.old == nil || p.otherBasis || p.cause == fullRecord {
-		t.tx.Put(ledger.TiesKey(key).Child(p.event.Facts.Position()), struct{}{})
+	if p.old == nil || p.otherBasis || p.cause == work.FullRecord {
+		return tiesOf(key).Await(t.agenda, p.event.Facts.Position())
 	}
-	ties, _ := ledger.Get[catalog.Ties](t.tx, ledger.TiesKey(key))
+	ties, _ := tiesOf(key).Get(t.tx) // It is waiting there already.
 	return ties
 }
 
 func (t *transaction) noteTies(key string, shown catalog.Ties) {
-	note := ledger.TiesKey(key)
-	if known, _ := ledger.Get[catalog.Ties](t.tx, note); known.Adds(shown) {
-		t.tx.Put(note, known.With(shown))
-		t.wake(note.Topic, "", "")
+	known, _ := tiesOf(key).Get(t.tx)
+	if known.Adds(shown) {
+		tiesOf(key).Tell(t.agenda, known.With(shown), work.Span{})
 	}
 }
 
 // listUnderClusters makes a resource one of the parts that describe lists. Deleting the cluster does not delete it.
 func (t *transaction) listUnderClusters(key string, ties catalog.Ties) {
 	for _, cluster := range ties.Clusters {
-		part := ledger.Key{Topic: ledger.PartsTopic(cluster), Name: key}
-		if _, listed := ledger.Peek[struct{}](t.tx, part); !listed {
-			t.tx.Put(part, struct{}{})
-		}
+		history.Parts.Of(cluster).Ensure(t.tx, key)
 	}
 }
 
 // showsNewTies reports whether a sighting shows a tie that the ledger lacks.
 func showsNewTies(tx *ledger.Tx, ev *event.Event) bool {
 	for key, shown := range ev.Reading.Shows(catalog.Ties{}) {
-		if known, _ := ledger.Peek[catalog.Ties](tx, ledger.TiesKey(key)); known.Adds(shown) {
+		known, _ := tiesOf(key).Peek(tx)
+		if known.Adds(shown) {
 			return true
 		}
 	}
 	return false
+}
+
+// tiesOf has what depends on a resource, or the names behind an id.
+func tiesOf(keyOrID string) work.Point[catalog.Ties] {
+	return work.At(ledger.Topic[catalog.Ties](ledger.Ties).Of(keyOrID))
 }

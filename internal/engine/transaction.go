@@ -11,22 +11,24 @@ import (
 	"offtrail/internal/engine/exception"
 	"offtrail/internal/engine/history"
 	"offtrail/internal/engine/trace"
+	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
+	"offtrail/internal/model/change"
 )
 
 // run is one piece of work, which may take many transactions.
 type run struct {
 	*Engine
-	cause cause
+	cause work.Cause
 	basis ledger.Basis
-	// dry abandons each transaction, once its updates have been observed.
+	// dry commits nothing. Its updates are observed all the same.
 	dry bool
-	// tasks has the keys of those that its commits have left.
-	tasks map[ledger.Key]bool
+	// tasks has the names of those that its commits have left.
+	tasks map[string]bool
 }
 
-func (e *Engine) newRun(why cause) *run {
-	return &run{Engine: e, cause: why, basis: e.Basis(), tasks: map[ledger.Key]bool{}}
+func (e *Engine) newRun(why work.Cause) *run {
+	return &run{Engine: e, cause: why, basis: e.Basis(), tasks: map[string]bool{}}
 }
 
 // transaction is one attempt to commit some work.
@@ -36,12 +38,13 @@ type transaction struct {
 	now        time.Time
 	tracer     *trace.Tracer
 	exceptions *exception.Book
-	// cause is that of the job in hand.
-	cause cause
 
-	queue jobQueue
+	agenda *work.Agenda
+	// taken counts the things, of those that it was offered, that it has put on its agenda.
+	taken int
 	// done counts the jobs that have been done, which may not pass limit.
 	done, limit int
+
 	// arrivals has, by id, the records that are yet to be stored.
 	arrivals  map[string]*event.Event
 	parsed    map[string]*event.Event
@@ -50,13 +53,9 @@ type transaction struct {
 	asked map[string]bool
 
 	updates, repeats []Update
-	leftTasks        map[ledger.Key]bool
 }
 
 const unlimited = math.MaxInt
-
-// errDryRun abandons a transaction whose updates are still to be observed.
-var errDryRun = errors.New("dry run")
 
 // transact commits the jobs that seed queues, and those that follow from them, as
 // far as they fit. It leaves a task for the rest, so no work is ever lost or begun afresh.
@@ -70,21 +69,23 @@ func (r *run) transact(ctx context.Context, seed func(*transaction)) (*transacti
 	}
 }
 
+// commit returns its last attempt, even with an error.
 func (r *run) commit(ctx context.Context, limit int, seed func(*transaction)) (*transaction, error) {
-	var t *transaction
-	err := ledger.Update(ctx, r.Store, func(tx *ledger.Tx) {
-		t = r.begin(tx, limit)
+	transact := ledger.Apply[*transaction]
+	if r.dry {
+		transact = ledger.View[*transaction]
+	}
+	t, err := transact(ctx, r.Store, func(tx *ledger.Tx) *transaction {
+		t := r.begin(tx, limit)
 		seed(t)
 		t.work()
-		if r.dry {
-			tx.Fail(errDryRun)
-		}
+		return t
 	})
-	if err != nil && !errors.Is(err, errDryRun) {
+	if err != nil {
 		return t, err
 	}
 	if !r.dry {
-		maps.Copy(r.tasks, t.leftTasks)
+		maps.Copy(r.tasks, t.agenda.Left)
 	}
 	if r.Observe != nil {
 		for _, update := range append(merged(t.updates), t.repeats...) {
@@ -98,12 +99,10 @@ func (r *run) commit(ctx context.Context, limit int, seed func(*transaction)) (*
 
 func (r *run) begin(tx *ledger.Tx, limit int) *transaction {
 	t := &transaction{
-		run: r, tx: tx, now: r.Now().UTC(), cause: r.cause, limit: limit,
-		arrivals: map[string]*event.Event{}, parsed: map[string]*event.Event{},
-		histories: map[string]*history.History{}, asked: map[string]bool{}, leftTasks: map[ledger.Key]bool{},
+		run: r, tx: tx, now: r.Now().UTC(), agenda: work.NewAgenda(tx, r.cause), exceptions: exception.Open(tx), limit: limit,
+		arrivals: map[string]*event.Event{}, parsed: map[string]*event.Event{}, histories: map[string]*history.History{}, asked: map[string]bool{},
 	}
-	t.tracer = trace.New(tx, r.Config, t.now, t.wake)
-	t.exceptions = exception.Open(tx)
+	t.tracer = trace.New(t.agenda, r.Config, t.now)
 	return t
 }
 
@@ -125,36 +124,40 @@ const spareItems = 15
 
 func (t *transaction) hasRoom() bool { return t.dry || t.tx.Size()+spareItems <= t.Store.Capacity() }
 
-// work does the queue's jobs, oldest first.
+// work does the agenda's jobs, oldest first.
 func (t *transaction) work() {
-	for t.queue.Len() > 0 && t.tx.Err() == nil && (t.done == 0 || t.done < t.limit && t.hasRoom()) {
-		j := t.queue.pop()
-		t.cause = j.Cause
-		t.do(j)
+	for t.agenda.Len() > 0 && t.tx.Err() == nil && (t.done == 0 || t.done < t.limit && t.hasRoom()) {
+		t.do(t.agenda.Next())
 		t.done++
 	}
-	var left []job
-	for t.queue.Len() > 0 {
-		if j := t.queue.pop(); !j.judges() || t.arrivals[j.change()] == nil {
+	var left []work.Job
+	for t.agenda.Len() > 0 {
+		j := t.agenda.Next()
+		if j.Kind != work.Judging || t.arrivals[j.Change()] == nil {
 			left = append(left, j)
 		}
 	}
-	t.leaveJobs(left)
+	t.agenda.LeaveOver(left)
 }
 
-func (t *transaction) do(j job) {
-	switch {
-	case j.Resolves != "":
-		t.markDecided(j)
-	case j.Scan != "":
-		t.recall(j)
-	case j.History == "":
-		t.judge(j.change())
-	case j.change() != "":
+func (t *transaction) do(j work.Job) {
+	switch j.Kind {
+	case work.Judging:
+		t.judge(j.Change())
+	case work.Extending:
 		t.extend(j)
-	default:
+	case work.Settling:
 		t.settle(j)
+	case work.Recalling:
+		t.recall(j)
+	case work.Marking:
+		t.markDecided(j)
 	}
+}
+
+// pushSettle queues the settling of a change's moment in a history.
+func (t *transaction) pushSettle(c *change.Change, subject string) {
+	t.agenda.Push(work.Settle(history.Instant(c.Time), subject))
 }
 
 // history returns a subject's, which is the same for the whole transaction.

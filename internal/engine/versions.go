@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 )
@@ -25,20 +26,19 @@ func (t *transaction) checkVersions(p *pendingChange, c *change.Change) (first, 
 	if p.old != nil {
 		for _, version := range p.old.Change.Unapproved {
 			if !slices.Contains(c.Unapproved, version) {
-				t.withdrawUse(ledger.VersionKey(group.Name, version), c.Position())
+				t.withdrawUse(firstUseOf(group.Name, version), c.Position())
 			}
 		}
 	}
 	for _, version := range c.Unapproved {
-		key := ledger.VersionKey(group.Name, version)
-		t.tx.Put(key.Child(c.Position()), struct{}{})
-		was, _ := ledger.Get[firstUse](t.tx, key)
+		point := firstUseOf(group.Name, version)
+		was := point.Await(t.agenda, c.Position())
 		use := was
 		if was.Position == "" || c.Position() < was.Position {
 			use.Position = c.Position()
 		}
 		if was.Position != "" && use.Position != was.Position {
-			t.push(job{Position: was.Position})
+			t.agenda.Push(work.Judge(was.Position))
 		}
 		// An import may hold the earliest use, and must not cost the version its alert.
 		if p.mayPublish(t.Live) && !use.Announced {
@@ -46,19 +46,23 @@ func (t *transaction) checkVersions(p *pendingChange, c *change.Change) (first, 
 		}
 		first = first || use.Position == c.Position()
 		if use != was {
-			t.tx.Put(key, use)
+			point.Put(t.tx, use)
 		}
 	}
 	return first, news
 }
 
 // withdrawUse takes out a change that proves not to be a pipeline's use of a version. If it was the first, the next is.
-func (t *transaction) withdrawUse(key ledger.Key, position string) {
-	t.tx.Delete(key.Child(position))
-	use, _ := ledger.Get[firstUse](t.tx, key)
+func (t *transaction) withdrawUse(first work.Point[firstUse], position string) {
+	first.Leave(t.agenda, position)
+	use, _ := first.Get(t.tx)
 	if use.Position == position {
 		use.Position = ""
-		t.tx.Put(key, use)
-		t.wake(key.Topic, position, "")
+		first.Tell(t.agenda, use, work.Span{From: position})
 	}
+}
+
+// firstUseOf is where every change waits that was made with an unapproved version in a group of accounts.
+func firstUseOf(group, version string) work.Point[firstUse] {
+	return work.At(ledger.Topic[firstUse](ledger.Versions).Of(group, version))
 }

@@ -10,11 +10,12 @@ import (
 	"time"
 
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/resource"
 	"offtrail/internal/rules/origin"
 )
 
 // Format is the version of what the stores write. They refuse a later one.
-const Format = 2
+const Format = 3
 
 var (
 	// ErrConflict means that something a batch depends on has changed, and that
@@ -30,7 +31,7 @@ var (
 // Store is a ledger's backend. All reads but Find see every finished commit.
 type Store interface {
 	// Read returns those of the entries and notes that exist, in any order.
-	Read(ctx context.Context, ids []string, keys []Key) ([]Entry, []Note, error)
+	Read(ctx context.Context, ids []string, addresses []Address) ([]Entry, []Note, error)
 	// Notes yields a topic's notes in order of name.
 	Notes(ctx context.Context, span Span) iter.Seq2[Note, error]
 	// Find yields matching changes in order of time. It may lag a commit by a moment.
@@ -78,6 +79,10 @@ type Context struct {
 	Basis Basis `json:"basis,omitzero"`
 	// Others names the histories, besides its resource's, in which the change has a step.
 	Others []string `json:"others,omitempty"`
+	// Named is the cluster as the log named it, if the change has been placed by what other records say.
+	Named resource.Cluster `json:"named,omitzero"`
+	// Ambiguous says that it could be any of several clusters.
+	Ambiguous bool `json:"ambiguous,omitempty"`
 	// MutedFields are those that an unknown config muted, until a change of format 1 is judged again.
 	MutedFields []string `json:"muted_fields,omitempty"`
 }
@@ -97,12 +102,12 @@ type Revised struct {
 	Cause string `json:"cause"`
 }
 
-// Key addresses a note. Notes of one topic are kept together, in order of name.
-type Key struct{ Topic, Name string }
+// Address says where a note is. Only stores go by it; all else has a [Key].
+type Address struct{ Topic, Name string }
 
 // Note is a small JSON document.
 type Note struct {
-	Key
+	Address
 	Body []byte
 	// Expires, if set, is when the store may drop the note. It may linger for days.
 	Expires time.Time
@@ -129,7 +134,7 @@ type Batch struct {
 	// Notes are written, or deleted where their Body is nil.
 	Notes []Note
 	// Guards has the stamps that notes, written or not, must still have.
-	Guards map[Key]Stamp
+	Guards map[Address]Stamp
 }
 
 // Collect gathers what a sequence yields, up to its first error.

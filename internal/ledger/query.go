@@ -10,42 +10,36 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/glob"
-	"offtrail/internal/rules/drift"
 )
 
-// Query selects changes. A zero field selects all. A store only narrows the
-// search by an index; Match alone decides, so that all stores agree.
+// Query selects changes. A zero field selects all, and a list any of its values. A store
+// only narrows the search by an index; Match alone decides, so that all stores agree.
 type Query struct {
 	Since, Until time.Time // Since is included, Until is not
 	IDPrefix     string
-	// Actor is an actor, the handle of one, or a pattern.
-	Actor string
-	// Resource is a resource key or a pattern.
+	Where
+	// Resource is a key or a pattern that a change's own resource must match.
 	Resource string
-	Cluster  string
-	// Session selects one session, and SessionName all that have a name.
-	Session     change.Session
+	// Actors are actors, their handles, or patterns.
+	Actors []string
+	// Sessions has a change of each session, and SessionName selects all that have a name.
+	Sessions    []*change.Change
 	SessionName string
-
 	// AccessKeys are looked for anywhere in a change's chain.
 	AccessKeys []string
 	// Addresses are ranges. A whole address is a range of one.
 	Addresses []netip.Prefix
 	Pipelines []string
 
-	// An account is selected if it is one of Accounts, or in one of Groups by GroupOf.
-	Accounts, Groups      []string
-	GroupOf               func(account string) string
-	Regions               []string
 	Actions               []string // patterns
 	Origins               []change.Origin
 	Outcomes              []change.Outcome
 	Techniques            []change.Technique
 	MinSeverity           change.Severity
 	Alerting, Unaccounted bool
-
 	// Silent also selects the scans' sights that are no change.
 	Silent bool
+
 	// Newest yields the latest change first.
 	Newest bool
 	// Limit, if set, is the most changes to yield.
@@ -54,16 +48,9 @@ type Query struct {
 
 // Match reports whether the query selects c.
 func (q *Query) Match(c *change.Change) bool {
-	return !c.Time.Before(q.Since) && (q.Until.IsZero() || c.Time.Before(q.Until)) &&
-		strings.HasPrefix(c.ID, q.IDPrefix) && c.Severity >= q.MinSeverity && (!c.Silent || q.Silent) && (c.Alert || !q.Alerting) &&
-		(q.Cluster == "" || q.Cluster == c.Cluster) &&
-		(q.Session.Name == "" || q.Session.Same(c.Session)) && (q.SessionName == "" || q.SessionName == c.Session.Name) &&
-		(q.Actor == "" || change.IsActor(q.Actor, c.Actor)) && (q.Resource == "" || q.matchResource(c.Resource)) &&
-		q.matchCaller(c) && (!q.Unaccounted || c.Unaccounted()) &&
-		q.InAccounts(c.Account) && among(q.Regions, c.Region) &&
-		among(q.Origins, c.Origin) && among(q.Outcomes, c.Outcome) &&
-		(len(q.Techniques) == 0 || slices.ContainsFunc(q.Techniques, c.Techniques.Has)) &&
-		(len(q.Actions) == 0 || slices.ContainsFunc(q.Actions, func(p string) bool { return glob.MatchFold(p, c.Action.String()) }))
+	inPeriod := !c.Time.Before(q.Since) && (q.Until.IsZero() || c.Time.Before(q.Until))
+	return inPeriod && strings.HasPrefix(c.ID, q.IDPrefix) && (q.Resource == "" || matchKey(q.Resource, c.Resource)) &&
+		q.Holds(c) && q.matchCaller(c) && q.matchDeed(c)
 }
 
 // Within returns the query narrowed to a period.
@@ -78,37 +65,28 @@ func (q *Query) Within(since, until time.Time) Query {
 	return narrow
 }
 
-// InAccounts reports whether the query selects an account.
-func (q *Query) InAccounts(account string) bool {
-	if len(q.Groups) == 0 {
-		return among(q.Accounts, account)
-	}
-	return slices.Contains(q.Accounts, account) || slices.Contains(q.Groups, q.GroupOf(account))
-}
-
-// Place returns the part of the query that is about where, and so applies to resources too.
-func (q *Query) Place() Query {
-	return Query{Resource: q.Resource, Cluster: q.Cluster, Accounts: q.Accounts, Groups: q.Groups, GroupOf: q.GroupOf, Regions: q.Regions}
-}
-
-// InPlace reports whether a resource is where the query looks.
-func (q *Query) InPlace(p drift.Place) bool {
-	where := q.Place()
-	return where.Match(&change.Change{Resource: p.Resource, Cluster: p.Cluster, Account: p.Account, Region: p.Region})
-}
-
 func (q *Query) matchCaller(c *change.Change) bool {
-	hasKey := func(key string) bool { return slices.Contains(c.AccessKeys(), key) }
-	hasAddress := func(p netip.Prefix) bool { return p.Contains(c.Address()) }
-	return (len(q.AccessKeys) == 0 || slices.ContainsFunc(q.AccessKeys, hasKey)) &&
-		(len(q.Addresses) == 0 || slices.ContainsFunc(q.Addresses, hasAddress)) && among(q.Pipelines, c.Pipeline)
+	return (q.SessionName == "" || q.SessionName == c.Session.Name) && anyOf(q.Sessions, c.SameSession) && among(q.Pipelines, c.Pipeline) &&
+		anyOf(q.Actors, func(actor string) bool { return change.IsActor(actor, c.Actor) }) &&
+		anyOf(q.AccessKeys, func(key string) bool { return slices.Contains(c.AccessKeys(), key) }) &&
+		anyOf(q.Addresses, func(p netip.Prefix) bool { return p.Contains(c.Address()) })
 }
 
-func (q *Query) matchResource(resource string) bool {
-	if glob.IsPattern(q.Resource) {
-		return glob.MatchFold(q.Resource, resource)
+func (q *Query) matchDeed(c *change.Change) bool {
+	return c.Severity >= q.MinSeverity && (!c.Silent || q.Silent) && (c.Alert || !q.Alerting) && (!q.Unaccounted || c.Unaccounted()) &&
+		among(q.Origins, c.Origin) && among(q.Outcomes, c.Outcome) && anyOf(q.Techniques, c.Techniques.Has) &&
+		anyOf(q.Actions, func(pattern string) bool { return glob.MatchFold(pattern, c.Action.String()) })
+}
+
+func matchKey(keyOrPattern, key string) bool {
+	if glob.IsPattern(keyOrPattern) {
+		return glob.MatchFold(keyOrPattern, key)
 	}
-	return q.Resource == resource
+	return keyOrPattern == key
+}
+
+func anyOf[T any](wanted []T, matches func(T) bool) bool {
+	return len(wanted) == 0 || slices.ContainsFunc(wanted, matches)
 }
 
 func among[T comparable](wanted []T, v T) bool { return len(wanted) == 0 || slices.Contains(wanted, v) }
@@ -137,12 +115,14 @@ func (q *Query) Index() (Index, string) {
 	switch {
 	case q.Resource != "" && !glob.IsPattern(q.Resource):
 		return ByResource, q.Resource
-	case q.Session.Name != "" || q.SessionName != "":
-		return BySession, cmp.Or(q.Session.Name, q.SessionName)
-	case q.Actor != "" && !glob.IsPattern(q.Actor):
-		return ByActor, change.Handle(q.Actor)
-	case q.Cluster != "":
-		return ByCluster, q.Cluster
+	case q.SessionName != "":
+		return BySession, q.SessionName
+	case len(q.Sessions) == 1:
+		return BySession, q.Sessions[0].Session.Name
+	case len(q.Actors) == 1 && !glob.IsPattern(q.Actors[0]):
+		return ByActor, change.Handle(q.Actors[0])
+	case len(q.Clusters) == 1:
+		return ByCluster, q.Clusters[0].Name
 	}
 	return ByTime, "all"
 }

@@ -1,8 +1,10 @@
 package ledger
 
 import (
+	"context"
 	"hash/crc32"
 	"iter"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,20 +23,29 @@ func Shard(id string) int { return spread(id, Shards) }
 
 func spread(name string, over uint32) int { return int(crc32.ChecksumIEEE([]byte(name)) % over) }
 
-// ShardedSet is a set of notes that is listed whole, and that every account writes
-// to. It is spread over several topics so that none of them runs hot.
-type ShardedSet string
+// Sharded is some notes that are listed whole, and that every account writes
+// to. They are spread over several topics so that none of those runs hot.
+type Sharded[T any] string
 
-// Key returns the key of one note in the set.
-func (s ShardedSet) Key(name string) Key { return Key{s.topic(spread(name, setShards)), name} }
+// Key returns the key of one note.
+func (s Sharded[T]) Key(name string) Key[T] { return s.shard(spread(name, setShards)).Key(name) }
 
-func (s ShardedSet) topic(shard int) string { return string(s) + "#" + strconv.Itoa(shard) }
+func (s Sharded[T]) shard(n int) Topic[T] { return Topic[T](s).Of(strconv.Itoa(n)) }
 
-// List yields the committed notes of a set, in no useful order.
-func List[T any](tx *Tx, s ShardedSet) iter.Seq2[string, T] {
+// Topics returns all that the notes are spread over.
+func (s Sharded[T]) Topics() []Topic[T] {
+	topics := make([]Topic[T], setShards)
+	for n := range topics {
+		topics[n] = s.shard(n)
+	}
+	return topics
+}
+
+// All yields the committed notes, in no useful order.
+func (s Sharded[T]) All(tx *Tx) iter.Seq2[string, T] {
 	return func(yield func(string, T) bool) {
-		for shard := range setShards {
-			for name, value := range Range[T](tx, Span{Topic: s.topic(shard)}) {
+		for _, topic := range s.Topics() {
+			for name, value := range topic.Range(tx, Span{}) {
 				if !yield(name, value) {
 					return
 				}
@@ -43,11 +54,16 @@ func List[T any](tx *Tx, s ShardedSet) iter.Seq2[string, T] {
 	}
 }
 
-// Names returns, in order, the names in a set that start with a prefix and hold a text, in any case.
-func Names(tx *Tx, s ShardedSet, prefix, holding string) (names []string) {
+// LoadAll returns the notes by name, outside any transaction.
+func (s Sharded[T]) LoadAll(ctx context.Context, store Store) (map[string]T, error) {
+	return View(ctx, store, func(tx *Tx) map[string]T { return maps.Collect(s.All(tx)) })
+}
+
+// Names returns, in order, the names that start with a prefix and hold a text, in any case.
+func (s Sharded[T]) Names(tx *Tx, prefix, holding string) (names []string) {
 	holding = strings.ToLower(holding)
-	for shard := range setShards {
-		for note, err := range tx.store.Notes(tx.ctx, Span{Topic: s.topic(shard), From: prefix, To: prefix + "\U0010FFFF", Holding: holding}) {
+	for _, topic := range s.Topics() {
+		for note, err := range tx.store.Notes(tx.ctx, Span{Topic: string(topic), From: prefix, To: prefix + "\U0010FFFF", Holding: holding}) {
 			tx.Fail(err)
 			if err == nil && strings.Contains(strings.ToLower(note.Name), holding) {
 				names = append(names, note.Name)

@@ -48,10 +48,10 @@ func entry(id string) ledger.Entry {
 
 func roundTrip(t *testing.T, store ledger.Store) {
 	want := entry("a")
-	note := ledger.Note{Key: ledger.Key{Topic: strings.Repeat("long", 900)}, Body: []byte(`{"n":1}`), Expires: time.Unix(4e9, 0).UTC()}
+	note := ledger.Note{Address: ledger.Address{Topic: strings.Repeat("long", 900)}, Body: []byte(`{"n":1}`), Expires: time.Unix(4e9, 0).UTC()}
 	must(t, store.Commit(t.Context(), ledger.Batch{Stamp: 7, Entries: []ledger.Entry{want}, Notes: []ledger.Note{note}}))
 
-	entries, notes, err := store.Read(t.Context(), []string{"a", "missing"}, []ledger.Key{note.Key, {Topic: "missing"}})
+	entries, notes, err := store.Read(t.Context(), []string{"a", "missing"}, []ledger.Address{note.Address, {Topic: "missing"}})
 	must(t, err)
 	want.Stamp, note.Stamp = 7, 7
 	if diff := cmp.Diff([]ledger.Entry{want}, entries) + cmp.Diff([]ledger.Note{note}, notes); diff != "" {
@@ -60,17 +60,17 @@ func roundTrip(t *testing.T, store ledger.Store) {
 }
 
 func conditions(t *testing.T, store ledger.Store) {
-	guarded, absent := ledger.Key{Topic: "t", Name: "guarded"}, ledger.Key{Topic: "t", Name: "absent"}
-	must(t, store.Commit(t.Context(), ledger.Batch{Stamp: 1, Entries: []ledger.Entry{entry("a")}, Notes: []ledger.Note{{Key: guarded, Body: []byte("1")}}}))
+	guarded, absent := ledger.Address{Topic: "t", Name: "guarded"}, ledger.Address{Topic: "t", Name: "absent"}
+	must(t, store.Commit(t.Context(), ledger.Batch{Stamp: 1, Entries: []ledger.Entry{entry("a")}, Notes: []ledger.Note{{Address: guarded, Body: []byte("1")}}}))
 	stale, current := entry("a"), entry("a")
 	stale.Stamp, current.Stamp = 9, 1
 
 	for name, b := range map[string]ledger.Batch{
 		"entry exists":       {Entries: []ledger.Entry{entry("a")}},
 		"entry is stale":     {Entries: []ledger.Entry{stale}},
-		"note appeared":      {Guards: map[ledger.Key]ledger.Stamp{guarded: 0}},
-		"note vanished":      {Guards: map[ledger.Key]ledger.Stamp{absent: 1}},
-		"deleting stale one": {Guards: map[ledger.Key]ledger.Stamp{guarded: 9}, Notes: []ledger.Note{{Key: guarded}}},
+		"note appeared":      {Guards: map[ledger.Address]ledger.Stamp{guarded: 0}},
+		"note vanished":      {Guards: map[ledger.Address]ledger.Stamp{absent: 1}},
+		"deleting stale one": {Guards: map[ledger.Address]ledger.Stamp{guarded: 9}, Notes: []ledger.Note{{Address: guarded}}},
 	} {
 		b.Stamp, b.Entries = 2, slices.Insert(b.Entries, 0, entry("bystander"))
 		if err := store.Commit(t.Context(), b); !errors.Is(err, ledger.ErrConflict) {
@@ -78,9 +78,9 @@ func conditions(t *testing.T, store ledger.Store) {
 		}
 	}
 	must(t, store.Commit(t.Context(), ledger.Batch{
-		Stamp: 3, Entries: []ledger.Entry{current}, Notes: []ledger.Note{{Key: guarded}}, Guards: map[ledger.Key]ledger.Stamp{guarded: 1, absent: 0},
+		Stamp: 3, Entries: []ledger.Entry{current}, Notes: []ledger.Note{{Address: guarded}}, Guards: map[ledger.Address]ledger.Stamp{guarded: 1, absent: 0},
 	}))
-	entries, notes, err := store.Read(t.Context(), []string{"a", "bystander"}, []ledger.Key{guarded})
+	entries, notes, err := store.Read(t.Context(), []string{"a", "bystander"}, []ledger.Address{guarded})
 	if err != nil || len(entries) != 1 || entries[0].Stamp != 3 || len(notes) != 0 {
 		t.Errorf("got %v, %v, %v; want only the last commit's effects", entries, notes, err)
 	}
@@ -91,9 +91,9 @@ func spans(t *testing.T, store ledger.Store) {
 	must(t, ledger.Update(t.Context(), store, func(tx *ledger.Tx) {
 		for i := range 80 {
 			names = append(names, fmt.Sprintf("%02d", i))
-			tx.Put(ledger.Key{Topic: "t", Name: names[i]}, i)
+			tx.Put(ledger.Address{Topic: "t", Name: names[i]}, i)
 		}
-		tx.Put(ledger.Key{Topic: "t2", Name: "10"}, 0)
+		tx.Put(ledger.Address{Topic: "t2", Name: "10"}, 0)
 	}))
 	backwards := slices.Clone(names[5:71])
 	slices.Reverse(backwards)
@@ -113,7 +113,7 @@ func spans(t *testing.T, store ledger.Store) {
 }
 
 func retry(t *testing.T, store ledger.Store) {
-	key := ledger.Key{Topic: "counter"}
+	key := ledger.Address{Topic: "counter"}
 	increment := func(tx *ledger.Tx) {
 		n, _ := ledger.Get[int](tx, key)
 		tx.Put(key, n+1)

@@ -3,8 +3,6 @@ package ledger
 import (
 	"context"
 	"errors"
-	"fmt"
-	"iter"
 	"math"
 	"math/rand/v2"
 	"time"
@@ -18,13 +16,16 @@ import (
 // Its first error sticks: later reads find nothing, and Update returns that
 // error instead of committing. So code that uses a Tx need not check each call.
 type Tx struct {
-	ctx      context.Context //nolint:containedctx // A Tx lives for one call of Update.
-	store    Store
-	err      error
-	entries  map[string]*entrySlot
-	notes    map[Key]*noteSlot
-	size     int
-	expected []Key
+	ctx         context.Context //nolint:containedctx // A Tx lives for one call of Update.
+	store       Store
+	err         error
+	entries     map[string]*entrySlot
+	notes       map[Address]*noteSlot
+	size        int
+	expected    []Address
+	expectedIDs []string
+	// discarded says that nothing is to be committed.
+	discarded bool
 }
 
 type entrySlot struct {
@@ -35,25 +36,44 @@ type entrySlot struct {
 
 type noteSlot struct {
 	Note
-	value            any // the decoded Body, or the value to write; nil if neither
-	guarded, written bool
+	value                    any // the decoded Body, or the value to write; nil if neither
+	guarded, written, unread bool
 }
 
 const attempts = 12
 
 // Update runs work in a transaction, and again if another writer got in between.
+// So work must have no effect but through the transaction: use [Apply] to get a value out.
 func Update(ctx context.Context, store Store, work func(*Tx)) error {
+	_, err := Apply(ctx, store, func(tx *Tx) struct{} {
+		work(tx)
+		return struct{}{}
+	})
+	return err
+}
+
+// View returns what a function reads. A read that is throttled begins again, so it too must have no other effect.
+func View[T any](ctx context.Context, store Store, read func(*Tx) T) (T, error) {
+	return Apply(ctx, store, func(tx *Tx) T {
+		value := read(tx)
+		tx.discarded = true
+		return value
+	})
+}
+
+// Apply is [Update], and returns the value of its last attempt, which is the one that was committed if any was.
+func Apply[T any](ctx context.Context, store Store, work func(*Tx) T) (T, error) {
 	pause := 5 * time.Millisecond
 	for attempt := 1; ; attempt++ {
-		tx := &Tx{ctx: ctx, store: store, entries: map[string]*entrySlot{}, notes: map[Key]*noteSlot{}}
-		work(tx)
+		tx := &Tx{ctx: ctx, store: store, entries: map[string]*entrySlot{}, notes: map[Address]*noteSlot{}}
+		value := work(tx)
 		err := tx.commit()
 		if !errors.Is(err, ErrConflict) || attempt == attempts {
-			return err
+			return value, err
 		}
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return value, ctx.Err()
 		case <-time.After(rand.N(pause)): //nolint:gosec // Jitter.
 			pause = min(2*pause, time.Second)
 		}
@@ -80,37 +100,45 @@ func (tx *Tx) count(counted bool) {
 }
 
 // Expect has notes fetched in the next round trip, if there is one.
-func (tx *Tx) Expect(keys ...Key) { tx.expected = append(tx.expected, keys...) }
+func (tx *Tx) Expect(keys ...Address) { tx.expected = append(tx.expected, keys...) }
+
+// ExpectEntries is Expect for entries.
+func (tx *Tx) ExpectEntries(ids ...string) { tx.expectedIDs = append(tx.expectedIDs, ids...) }
 
 // Prefetch reads in one round trip what would otherwise be read one at a time.
-func (tx *Tx) Prefetch(ids []string, keys []Key) {
-	var newIDs []string
-	for _, id := range ids {
-		if tx.entries[id] == nil {
-			tx.entries[id] = &entrySlot{}
-			newIDs = append(newIDs, id)
-		}
-	}
-	newKeys := tx.unread(keys)
-	if tx.err != nil || len(newIDs)+len(newKeys) == 0 {
+func (tx *Tx) Prefetch(ids []string, keys []Address) {
+	ids, keys = tx.unreadEntries(ids), tx.unread(keys)
+	if tx.err != nil || len(ids)+len(keys) == 0 {
 		return
 	}
-	newKeys, tx.expected = append(newKeys, tx.unread(tx.expected)...), nil
-	entries, notes, err := tx.store.Read(tx.ctx, newIDs, newKeys)
+	ids, keys = append(ids, tx.unreadEntries(tx.expectedIDs)...), append(keys, tx.unread(tx.expected)...)
+	tx.expectedIDs, tx.expected = nil, nil
+	entries, notes, err := tx.store.Read(tx.ctx, ids, keys)
 	tx.Fail(err)
 	for i, entry := range entries {
 		*tx.entries[entry.Change.ID] = entrySlot{entry: &entries[i], stamp: entry.Stamp}
 	}
 	for _, note := range notes {
-		tx.notes[note.Key].Note = note
+		tx.notes[note.Address].Note = note
 	}
 }
 
+// unreadEntries is unread for entries.
+func (tx *Tx) unreadEntries(ids []string) (unread []string) {
+	for _, id := range ids {
+		if tx.entries[id] == nil {
+			tx.entries[id] = &entrySlot{}
+			unread = append(unread, id)
+		}
+	}
+	return unread
+}
+
 // unread returns those of some keys that have no slot yet, and gives them one.
-func (tx *Tx) unread(keys []Key) (unread []Key) {
+func (tx *Tx) unread(keys []Address) (unread []Address) {
 	for _, key := range keys {
 		if tx.notes[key] == nil {
-			tx.notes[key] = &noteSlot{Note: Note{Key: key}}
+			tx.notes[key] = &noteSlot{Note: Note{Address: key}}
 			unread = append(unread, key)
 		}
 	}
@@ -132,94 +160,37 @@ func (tx *Tx) PutEntry(entry *Entry) {
 }
 
 // note returns a note's slot, having read it.
-func (tx *Tx) note(key Key) *noteSlot {
+func (tx *Tx) note(key Address) *noteSlot {
 	if slot := tx.notes[key]; slot != nil {
 		return slot
 	}
-	tx.Prefetch(nil, []Key{key})
+	tx.Prefetch(nil, []Address{key})
 	return tx.notes[key]
 }
 
-// Guard makes the commit depend on a note's staying as it was read, or staying absent.
-func (tx *Tx) Guard(key Key) {
+// guard makes the commit depend on a note's staying as it was read. One that was written blind was never read.
+func (tx *Tx) guard(key Address) {
 	slot := tx.note(key)
 	tx.count(slot.guarded || slot.written)
-	slot.guarded = true
+	slot.guarded = !slot.unread
 }
 
-// Get returns a note, and guards it.
-func Get[T any](tx *Tx, key Key) (T, bool) {
-	tx.Guard(key)
-	return Peek[T](tx, key)
-}
-
-// Peek returns a note without guarding it. It suits notes that never change,
-// and those of which a stale copy does no harm.
-func Peek[T any](tx *Tx, key Key) (T, bool) {
-	slot := tx.note(key)
-	if slot.value == nil && slot.Body != nil {
-		value, err := Decode[T](slot.Note)
-		tx.Fail(err)
-		slot.value = value
-	}
-	value, ok := slot.value.(T)
-	return value, ok
-}
-
-// Put writes a note. The write is conditional only if the note was guarded before it.
-func (tx *Tx) Put(key Key, value any) { tx.PutUntil(key, value, time.Time{}) }
-
-// PutUntil writes a note that expires.
-func (tx *Tx) PutUntil(key Key, value any, expires time.Time) {
+// write deletes the note if value is nil.
+func (tx *Tx) write(key Address, value any, expires time.Time) {
 	slot := tx.notes[key]
 	if slot == nil {
-		slot = &noteSlot{Note: Note{Key: key}}
+		slot = &noteSlot{Note: Note{Address: key}, unread: true}
 		tx.notes[key] = slot
 	}
 	tx.count(slot.guarded || slot.written)
 	slot.value, slot.Body, slot.Expires, slot.written = value, nil, expires, true
 }
 
-// Expires returns when a note that has been read may be dropped, or the zero time.
-func (tx *Tx) Expires(key Key) time.Time { return tx.notes[key].Expires }
-
-// Delete removes a note, if there is one.
-func (tx *Tx) Delete(key Key) { tx.Put(key, nil) }
-
-// Range yields the committed notes of a span by name. It does not show the
-// transaction's own writes and guards nothing: guard a note that every writer
-// of the topic also writes.
-func Range[T any](tx *Tx, span Span) iter.Seq2[string, T] {
-	return func(yield func(string, T) bool) {
-		for note, err := range tx.store.Notes(tx.ctx, span) {
-			var value T
-			if err == nil {
-				value, err = Decode[T](note)
-			}
-			tx.Fail(err)
-			if tx.err != nil || !yield(note.Name, value) {
-				return
-			}
-		}
-	}
-}
-
-// Load returns one note, outside any transaction.
-func Load[T any](ctx context.Context, store Store, key Key) (value T, found bool, err error) {
-	err = Update(ctx, store, func(tx *Tx) { value, found = Peek[T](tx, key) })
-	return value, found, err
-}
-
-// Decode returns a note's body.
-func Decode[T any](note Note) (value T, err error) {
-	if err := fastjson.Unmarshal(note.Body, &value); err != nil {
-		return value, fmt.Errorf("the ledger's note %s %s is damaged: %w", note.Topic, note.Name, err)
-	}
-	return value, nil
-}
-
 func (tx *Tx) commit() error {
-	b := Batch{Stamp: Stamp(rand.Int64N(math.MaxInt64) + 1), Guards: map[Key]Stamp{}} //nolint:gosec // It need only differ.
+	if tx.discarded {
+		return tx.err
+	}
+	b := Batch{Stamp: Stamp(rand.Int64N(math.MaxInt64) + 1), Guards: map[Address]Stamp{}} //nolint:gosec // It need only differ.
 	b.Entries, b.Notes = make([]Entry, 0, min(tx.size, len(tx.entries))), make([]Note, 0, tx.size)
 	for _, slot := range tx.entries {
 		if slot.written {

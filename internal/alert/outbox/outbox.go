@@ -38,7 +38,12 @@ type Alert struct {
 }
 
 // Key returns where the alert is kept.
-func (a Alert) Key() ledger.Key { return ledger.Outbox.Key(a.Name) }
+func (a Alert) Key() ledger.Key[Alert] { return Pending.Key(a.Name) }
 
 // Put queues the alert, or replaces the one of its name.
-func (a Alert) Put(tx *ledger.Tx) { tx.Put(a.Key(), a) }
+func (a Alert) Put(tx *ledger.Tx) {
+	a.Key().PutBlind(tx, a) // Its name is new, or its transaction has read it.
+}
+
+// Pending has the alerts that are not yet published, by name.
+const Pending ledger.Sharded[Alert] = ledger.Outbox

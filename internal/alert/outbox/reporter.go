@@ -19,8 +19,8 @@ type Reporter struct {
 // Every runs a job unless it ran within the period, and queues its notices in
 // the commit that marks it done. The job is told when it last ran, if it has.
 func (r Reporter) Every(ctx context.Context, name string, period time.Duration, job func(last time.Time) ([]Notice, error)) error {
-	key, started := ledger.ScheduleKey(name), r.Now().UTC()
-	last, _, err := ledger.Load[time.Time](ctx, r.Store, key)
+	key, started := lastRuns.Of(name).Own(), r.Now().UTC()
+	last, _, err := key.Load(ctx, r.Store)
 	if err != nil || started.Sub(last) < period {
 		return err
 	}
@@ -29,10 +29,10 @@ func (r Reporter) Every(ctx context.Context, name string, period time.Duration, 
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return ledger.Update(ctx, r.Store, func(tx *ledger.Tx) {
-		if current, _ := ledger.Get[time.Time](tx, key); !current.Equal(last) {
+		if current, _ := key.Get(tx); !current.Equal(last) {
 			return // Another run got there first.
 		}
-		tx.Put(key, started)
+		key.Put(tx, started)
 		for i := range notices {
 			Alert{Name: fmt.Sprintf("%s#%d#%d", name, started.Unix(), i), Queued: r.Now().UTC(), Notice: &notices[i]}.Put(tx)
 		}
@@ -57,10 +57,10 @@ func (r Reporter) Report(ctx context.Context, heading Notice, problems []Problem
 
 // ReportSome is [Reporter.Report] for a check that has looked at only some of the keys.
 func (r Reporter) ReportSome(ctx context.Context, heading Notice, problems []Problem, looked func(key string) bool) error {
-	key := ledger.ProblemsKey(heading.Kind)
+	key := lastTold.Of(heading.Kind).Own()
 	return ledger.Update(ctx, r.Store, func(tx *ledger.Tx) {
 		notice, now := heading, r.Now().UTC()
-		was, _ := ledger.Get[map[string]int64](tx, key)
+		was, _ := key.Get(tx)
 		told := map[string]int64{}
 		for key, at := range was {
 			if !looked(key) && now.Sub(time.Unix(at, 0)) < repeatAfter {
@@ -75,10 +75,17 @@ func (r Reporter) ReportSome(ctx context.Context, heading Notice, problems []Pro
 			}
 		}
 		if !maps.Equal(told, was) {
-			tx.Put(key, told)
+			key.Put(tx, told)
 		}
 		if len(notice.Lines) > 0 {
 			Alert{Name: fmt.Sprintf("%s#%d#%s", notice.Kind, now.UnixMilli(), change.Fingerprint(notice.Lines...)), Queued: now, Notice: &notice}.Put(tx)
 		}
 	})
 }
+
+const (
+	// lastRuns has when each periodic job last ran.
+	lastRuns ledger.Topic[time.Time] = ledger.Schedule
+	// lastTold has, for each kind of problem, the Unix time at which each was last told of.
+	lastTold ledger.Topic[map[string]int64] = ledger.Problems
+)

@@ -43,31 +43,33 @@ func (b burst) at(now time.Time) burst {
 }
 
 // Keys returns the notes that pacing a change's alert reads.
-func Keys(c *change.Change) []ledger.Key { return []ledger.Key{sessionKey(c), criticalKey(c)} }
+func Keys(c *change.Change) []ledger.Address {
+	return []ledger.Address{sessionKey(c).Address, gravestOf(c).Own().Address}
+}
 
-func burstKey(a outbox.Alert) ledger.Key {
+func burstKey(a outbox.Alert) ledger.Key[burst] {
 	if a.Workload != "" { // Each of its sessions is new.
-		return ledger.BurstKey(a.Workload)
+		return bursts.Of(a.Workload).Own()
 	}
 	return sessionKey(a.Change)
 }
 
-func sessionKey(c *change.Change) ledger.Key {
+func sessionKey(c *change.Change) ledger.Key[burst] {
 	switch s := c.Session; {
 	case s.Name == "":
-		return ledger.BurstKey(c.ID)
+		return bursts.Of(c.ID).Own()
 	case s.Started.IsZero(): // Kubernetes logs only the key.
-		return ledger.BurstKey(s.Name, s.AccessKey)
+		return bursts.Of(s.Name, s.AccessKey).Own()
 	default: // The console changes keys within a session.
-		return ledger.BurstKey(s.Name, s.Started.Format(time.RFC3339))
+		return bursts.Of(s.Name, s.Started.Format(time.RFC3339)).Own()
 	}
 }
 
-func criticalKey(c *change.Change) ledger.Key {
+func gravestOf(c *change.Change) ledger.Topic[time.Time] {
 	if c.Resource == "" {
-		return ledger.CriticalKey(c.Account, c.Action.String())
+		return gravest.Of(c.Account, c.Action.String())
 	}
-	return ledger.CriticalKey(c.Subject())
+	return gravest.Of(c.Subject())
 }
 
 // Queue puts a change's alert in the outbox, to go at the right time. mayClear
@@ -97,7 +99,7 @@ func QueueObserved(tx *ledger.Tx, a outbox.Alert) {
 // admit counts an alert in its burst. It returns the burst as the alert found it, and whether the alert is to skip the digest.
 func admit(tx *ledger.Tx, a outbox.Alert, now time.Time) (found burst, atOnce bool) {
 	c, key := a.Change, burstKey(a)
-	stored, _ := ledger.Get[burst](tx, key)
+	stored, _ := key.Get(tx)
 	found = stored.at(now)
 	b := found
 	atOnce = isFirstOfItsKind(tx, c, now) || c.Severity > b.Sent
@@ -107,24 +109,24 @@ func admit(tx *ledger.Tx, a outbox.Alert, now time.Time) (found burst, atOnce bo
 		b.Gathering, b.Gathered = true, max(b.Gathered, c.Severity)
 	}
 	if b != stored {
-		tx.PutUntil(key, b, b.Until.Add(time.Hour))
+		key.PutUntil(tx, b, b.Until.Add(time.Hour))
 	}
 	return found, atOnce
 }
 
 // isFirstOfItsKind reports whether an alert that is critical, or impairs a defence, is its resource's first of that severity in the window.
 func isFirstOfItsKind(tx *ledger.Tx, c *change.Change, now time.Time) bool {
-	key := criticalKey(c)
+	key := gravestOf(c).Own()
 	if c.Severity != change.Critical {
 		if !c.Techniques.Impair() {
 			return false
 		}
-		key = key.Child(c.Severity.String())
+		key = gravestOf(c).Key(c.Severity.String())
 	}
-	if last, _ := ledger.Get[time.Time](tx, key); now.Sub(last) < window {
+	if last, _ := key.Get(tx); now.Sub(last) < window {
 		return false
 	}
-	tx.PutUntil(key, now, now.Add(time.Hour))
+	key.PutUntil(tx, now, now.Add(time.Hour))
 	return true
 }
 
@@ -133,7 +135,7 @@ func isFirstOfItsKind(tx *ledger.Tx, c *change.Change, now time.Time) bool {
 func Revise(tx *ledger.Tx, held outbox.Alert, revised outbox.Alert, settled bool) {
 	was, c := held.Change, revised.Change
 	if !c.Alert {
-		tx.Delete(held.Key())
+		held.Key().Delete(tx)
 		return
 	}
 	held.Change = c
@@ -153,3 +155,9 @@ func Revise(tx *ledger.Tx, held outbox.Alert, revised outbox.Alert, settled bool
 	}
 	held.Put(tx)
 }
+
+const (
+	bursts ledger.Topic[burst] = ledger.Bursts
+	// gravest has when a resource last had a critical alert or, by severity, one that impairs a defence.
+	gravest ledger.Topic[time.Time] = ledger.Criticals
+)

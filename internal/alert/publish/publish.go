@@ -91,7 +91,7 @@ func (p *Publisher) Remove(ctx context.Context, alerts []outbox.Alert) error {
 	for batch := range slices.Chunk(alerts, transaction) {
 		errs = append(errs, ledger.Update(ctx, p.Store, func(tx *ledger.Tx) {
 			for _, a := range batch {
-				tx.Delete(a.Key())
+				a.Key().DeleteBlind(tx) // It is out, whatever has been made of it since.
 			}
 		}))
 	}

@@ -6,9 +6,7 @@ import (
 	"path"
 	"slices"
 	"sync/atomic"
-	"time"
 
-	"offtrail/internal/engine/trace"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/source"
@@ -17,7 +15,7 @@ import (
 // Memory is a ledger's, for one run.
 type Memory struct {
 	Store ledger.Store
-	Now   func() time.Time
+
 	// Scope identifies all that decides what is taken from a log. One that was read under another is read again.
 	Scope string
 
@@ -27,14 +25,14 @@ type Memory struct {
 
 // note says that a log was read.
 type note struct {
-	key ledger.Key
+	key ledger.Key[string]
 	// reading is a digest of the log's version and the scope.
 	reading string
 }
 
 func (m *Memory) noteOf(log source.Log) note {
 	folder, name := path.Split(log.Place)
-	return note{ledger.ReadKey(change.Fingerprint(folder), change.Fingerprint(name)), change.Fingerprint(log.Version, m.Scope)}
+	return note{ledger.Topic[string](ledger.LogsRead).Of(change.Fingerprint(folder)).Key(change.Fingerprint(name)), change.Fingerprint(log.Version, m.Scope)}
 }
 
 // lookups is how many logs are looked up at once.
@@ -62,25 +60,19 @@ func (m *Memory) Unread(ctx context.Context, logs source.Logs) source.Logs {
 	}
 }
 
-func (m *Memory) unread(ctx context.Context, logs []source.Log) (unread []source.Log) {
-	wanted, keys := make([]note, len(logs)), make([]ledger.Key, len(logs))
-	for i, log := range logs {
-		wanted[i] = m.noteOf(log)
-		keys[i] = wanted[i].key
-	}
-	_, found, err := m.Store.Read(ctx, nil, keys)
+func (m *Memory) unread(ctx context.Context, logs []source.Log) []source.Log {
+	unread, err := ledger.View(ctx, m.Store, func(tx *ledger.Tx) []source.Log {
+		for _, log := range logs {
+			tx.Expect(m.noteOf(log).key.Address)
+		}
+		return slices.DeleteFunc(slices.Clone(logs), func(log source.Log) bool {
+			wanted := m.noteOf(log)
+			reading, _ := wanted.key.Peek(tx)
+			return reading == wanted.reading
+		})
+	})
 	if err != nil {
 		return logs // Reading again is safe, and storing will say what is wrong.
-	}
-	read, now := map[note]bool{}, m.Now()
-	for _, stored := range found {
-		reading, _ := ledger.Decode[string](stored)
-		read[note{stored.Key, reading}] = stored.Expires.After(now)
-	}
-	for i, log := range logs {
-		if !read[wanted[i]] {
-			unread = append(unread, log)
-		}
 	}
 	m.skipped.Add(int64(len(logs) - len(unread)))
 	return unread
@@ -101,12 +93,11 @@ func (m *Memory) Add(logs []source.Log) (pending int) {
 
 // Save remembers the listed logs. Every record of theirs must be in the ledger.
 func (m *Memory) Save(ctx context.Context) error {
-	// After that, a session's record that no change has needed may be gone, and only its log could bring it back.
-	expires := m.Now().Add(trace.AssuredLife - 24*time.Hour)
+
 	for notes := range slices.Chunk(m.pending, m.Store.Capacity()) {
 		err := ledger.Update(ctx, m.Store, func(tx *ledger.Tx) {
 			for _, n := range notes {
-				tx.PutUntil(n.key, n.reading, expires)
+				n.key.PutBlind(tx, n.reading) // Losing another run's note only has the log read again.
 			}
 		})
 		if err != nil {

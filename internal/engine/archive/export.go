@@ -2,6 +2,7 @@ package archive
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -10,6 +11,7 @@ import (
 	"maps"
 	"slices"
 
+	"offtrail/internal/engine"
 	"offtrail/internal/engine/trace"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
@@ -20,22 +22,20 @@ import (
 
 // Export writes a ledger's evidence, and a config if there is one.
 func Export(ctx context.Context, store ledger.Store, config *string, out io.Writer) (Summary, error) {
+	stored, err := engine.StoredFormat(ctx, store)
+	if err != nil {
+		return Summary{}, err
+	}
 	w := &writer{out: bufio.NewWriter(out), digest: sha256.New(), written: map[origin.Assumption]bool{}, accounts: map[string]bool{}}
-	w.write(line{Kind: header, Format: format, Config: config})
-	if err := w.changes(ctx, store); err != nil {
-		return w.Summary, err
-	}
-	if err := w.operations(ctx, store); err != nil {
-		return w.Summary, err
-	}
-	if err := w.scans(ctx, store); err != nil {
-		return w.Summary, err
+	w.write(line{Kind: header, Format: format, Config: config, KeptCoverage: stored == ledger.Format})
+	// Coverage goes first, so that an export of a ledger that is being written claims no day whose records it lacks.
+	for _, part := range []func(context.Context, ledger.Store) error{w.coverage, w.traces, w.changes, w.operations, w.scans} {
+		if err := part(ctx, store); err != nil || w.err != nil {
+			return w.Summary, cmp.Or(err, w.err)
+		}
 	}
 	w.write(line{Kind: end, Count: w.lines, SHA256: hex.EncodeToString(w.digest.Sum(nil))})
-	if w.err != nil {
-		return w.Summary, w.err
-	}
-	return w.Summary, w.out.Flush()
+	return w.Summary, cmp.Or(w.err, w.out.Flush())
 }
 
 // writer stops at its first error.
@@ -82,40 +82,55 @@ func (w *writer) grants(grants []origin.Grant) {
 
 func (w *writer) changes(ctx context.Context, store ledger.Store) error {
 	for entries, err := range ledger.Entries(ctx, store, ledger.Query{}) {
+		if err != nil || w.err != nil {
+			return err
+		}
+		// What a scan found follows from the scans.
+		entries = slices.DeleteFunc(entries, func(e ledger.Entry) bool { return e.Change.Action == change.Observed })
+		grants, err := ledger.View(ctx, store, func(tx *ledger.Tx) []origin.Grant { return trace.UnrecordedGrants(tx, entries) })
 		if err != nil {
 			return err
 		}
-		err = ledger.Update(ctx, store, func(tx *ledger.Tx) {
-			for _, entry := range entries {
-				if entry.Change.Action == change.Observed {
-					continue // It follows from the scans.
-				}
-				w.grants(trace.GrantsBehind(tx, entry.Context.Lineage))
-				w.write(lineOf(&entry))
-				w.accounts[entry.Change.Account] = true
-				w.accounts[resource.Account(entry.Change.Principal)] = true
+		w.grants(grants)
+		for _, entry := range entries {
+			w.write(lineOf(&entry))
+			w.accounts[entry.Change.Account] = true
+			w.accounts[resource.Account(entry.Change.Principal)] = true
+		}
+	}
+	return nil
+}
+
+func (w *writer) traces(ctx context.Context, store ledger.Store) error {
+	for _, topic := range trace.Records.Topics() {
+		for stored, err := range topic.Values(ctx, store) {
+			if err != nil || w.err != nil {
+				return err
 			}
-			tx.Fail(w.err)
-		})
-		if err != nil {
-			return err
+			w.write(line{Kind: traced, Evidence: &evidence{Stored: stored.Redacted()}})
 		}
 	}
 	return nil
 }
 
 func (w *writer) operations(ctx context.Context, store ledger.Store) error {
-	return ledger.Update(ctx, store, func(tx *ledger.Tx) {
-		for _, account := range trace.StackAccounts(tx) {
-			w.accounts[account] = true
-		}
-		for _, account := range slices.Sorted(maps.Keys(w.accounts)) {
-			for op := range trace.Operations(tx, account) {
-				// A transaction remembers what it reads, so each trace has its own.
-				tx.Fail(ledger.Update(ctx, store, func(tx *ledger.Tx) { w.grants(trace.GrantsOf(tx, op.Caller)) }))
+	listed, err := ledger.View(ctx, store, trace.StackAccounts)
+	if err != nil {
+		return err
+	}
+	for _, account := range listed {
+		w.accounts[account] = true
+	}
+	for _, account := range slices.Sorted(maps.Keys(w.accounts)) {
+		for found, err := range trace.UnrecordedOperations(ctx, store, account) {
+			if err != nil {
+				return err
+			}
+			w.grants(found.Grants)
+			for _, op := range found.Operations {
 				w.write(line{Kind: operation, Operation: &op})
-				tx.Fail(w.err)
 			}
 		}
-	})
+	}
+	return nil
 }

@@ -4,41 +4,53 @@ package archive
 
 import (
 	"encoding/json"
-	"time"
 
-	"offtrail/internal/engine/scans"
-
+	"offtrail/internal/engine/coverage"
 	"offtrail/internal/engine/event"
+	"offtrail/internal/engine/heartbeat"
+	"offtrail/internal/engine/scans"
+	"offtrail/internal/engine/settings"
 	"offtrail/internal/ledger"
-	"offtrail/internal/model/change"
 	"offtrail/internal/rules/origin"
 )
 
-// format is the version of what is written. A later one is refused.
-const format = 1
+// format is the version of what is written, which goes with the ledger's. A later one is refused. Format 2 wrote 1 here.
+const format = ledger.Format
 
 // kind says what a line holds.
 type kind string
 
 const (
-	header    kind = "header"
+	header   kind = "header"
+	term     kind = "config"
+	covered  kind = "coverage"
+	gap      kind = "heartbeat_gap"
+	unended  kind = "unended_load"
+	traced   kind = "trace"
+	decision kind = "decision"
+	record   kind = "record"
+	content  kind = "content"
+	page     kind = "page"
+	scan     kind = "scan"
+	end      kind = "end"
+	// These stand for a trace whose record an earlier format did not keep.
 	session   kind = "session"
 	operation kind = "stack_operation"
-	decision  kind = "decision"
-	record    kind = "record"
-	content   kind = "content"
-	page      kind = "page"
-	scan      kind = "scan"
-	end       kind = "end"
 )
 
 // line is one of an export. Its first key is what ingest refuses it by.
 type line struct {
-	Kind kind `json:"offtrail_export"`
-
-	Format int `json:"format,omitempty"`
+	Kind   kind `json:"offtrail_export"`
+	Format int  `json:"format,omitempty"`
 	// Config is YAML. It is nil if the ledger does not remember one.
 	Config *string `json:"config,omitempty"`
+	// KeptCoverage says that the ledger had it all on record, so that none need be worked out.
+	KeptCoverage bool `json:"kept_coverage,omitempty"`
+
+	Term     *settings.Term `json:"term,omitempty"`
+	Coverage *coverage.Year `json:"coverage,omitempty"`
+	Gap      *heartbeat.Gap `json:"gap,omitempty"`
+	Load     *coverage.Load `json:"load,omitempty"`
 
 	Session   *origin.Grant   `json:"session,omitempty"`
 	Operation *origin.StackOp `json:"stack_operation,omitempty"`
@@ -55,46 +67,39 @@ type line struct {
 	SHA256 string `json:"sha256,omitempty"`
 }
 
-// evidence is a change's record, with its envelope.
+// evidence is a record, with any verdicts on it that no longer stand.
 type evidence struct {
-	ID      string        `json:"id"`
-	Action  change.Action `json:"action"`
-	Time    time.Time     `json:"time"`
-	Account string        `json:"account,omitempty"`
-	Region  string        `json:"region,omitempty"`
-	Cluster string        `json:"cluster,omitempty"`
-	// Record is a string, so that it is kept byte for byte.
-	Record  string           `json:"record"`
+	event.Stored
 	Earlier []ledger.Revised `json:"earlier_verdicts,omitempty"`
 }
 
 func lineOf(entry *ledger.Entry) line {
-	c := &entry.Change
-	l := line{Kind: record, Evidence: &evidence{c.ID, c.Action, c.Time, c.Account, c.Region, c.Cluster, event.Redacted(entry), entry.Context.Earlier}}
-	if c.Action.IsDecision() {
+	l := line{Kind: record, Evidence: &evidence{event.StoredIn(entry).Redacted(), entry.Context.Earlier}}
+	if entry.Change.Action.IsDecision() {
 		l.Kind = decision
 	}
 	return l
-}
-
-func (e *evidence) entry() ledger.Entry {
-	return ledger.Entry{Record: e.Record, Change: change.Change{
-		ID: e.ID, Action: e.Action, Time: e.Time, Account: e.Account, Region: e.Region, Cluster: e.Cluster,
-	}}
 }
 
 // Summary is what an export holds.
 type Summary struct {
 	Records, Decisions, Sessions, Operations, Listings int
 	// Config is the ledger's, as YAML, or nil.
-	Config *string
-	SHA256 string
+	Config       *string
+	SHA256       string
+	keptCoverage bool
 }
 
 func (s *Summary) count(l line) {
 	switch l.Kind {
 	case header:
-		s.Config = l.Config
+		s.Config, s.keptCoverage = l.Config, l.KeptCoverage
+	case traced:
+		if l.Evidence.Action.Service == "sts" {
+			s.Sessions++
+		} else {
+			s.Operations++
+		}
 	case session:
 		s.Sessions++
 	case operation:

@@ -3,6 +3,7 @@ package archive
 import (
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"time"
 
@@ -32,7 +33,7 @@ func (v *Verified) Import(ctx context.Context, eng engine.Engine) (unwatched []s
 
 func (im *importer) run(ctx context.Context, v *Verified) error {
 	// What changes are judged by goes first, so that each is judged once.
-	if err := im.storeAll(ctx, v, session, operation, decision); err != nil {
+	if err := im.storeAll(ctx, v, traced, session, operation, decision); err != nil {
 		return err
 	}
 	// The ledger may already have changes that the exceptions cover.
@@ -47,7 +48,10 @@ func (im *importer) run(ctx context.Context, v *Verified) error {
 	if err := v.importScans(ctx, im.eng); err != nil {
 		return err
 	}
-	return im.eng.Settle(ctx)
+	if err := im.eng.Settle(ctx); err != nil {
+		return err
+	}
+	return v.importCoverage(ctx, im.eng)
 }
 
 type importer struct {
@@ -119,13 +123,13 @@ func (im *importer) parse(l line, into *batch) {
 	case operation:
 		ev = &event.Event{StackOp: l.Operation}
 	default:
-		ev = event.FromExport(l.Evidence.entry())
+		ev = l.Evidence.Redacted().Event()
 		if ev == nil {
 			im.unwatched = append(im.unwatched, l.Evidence.ID)
 			return
 		}
 		if len(l.Evidence.Earlier) > 0 {
-			into.revised = append(into.revised, &evidence{ID: l.Evidence.ID, Earlier: l.Evidence.Earlier})
+			into.revised = append(into.revised, &evidence{Stored: event.Stored{ID: l.Evidence.ID}, Earlier: l.Evidence.Earlier})
 		}
 	}
 	if d := ev.Decision; d != nil && d.Action == event.Except {
@@ -170,4 +174,23 @@ func restoreVerdicts(tx *ledger.Tx, revised []*evidence) {
 			tx.PutEntry(&entry)
 		}
 	}
+}
+
+// Copy brings one ledger's evidence into an engine's.
+func Copy(ctx context.Context, from ledger.Store, to engine.Engine) error {
+	in, out := io.Pipe()
+	defer in.Close() //nolint:errcheck // It only ends the export.
+	go func() {
+		_, err := Export(ctx, from, nil, out)
+		out.CloseWithError(err)
+	}()
+	v, err := Verify(in)
+	if err != nil {
+		return err
+	}
+	if err := v.RestoreConfigs(ctx, to.Store); err != nil {
+		return errors.Join(err, v.Close())
+	}
+	_, err = v.Import(ctx, to)
+	return errors.Join(err, v.Close())
 }

@@ -121,6 +121,16 @@ func (l line) isWhole() bool {
 	switch l.Kind {
 	case header:
 		return l.Format > 0
+	case term:
+		return l.Term != nil
+	case covered:
+		return l.Coverage != nil
+	case gap:
+		return l.Gap != nil
+	case unended:
+		return l.Load != nil
+	case traced:
+		return l.Evidence != nil && (l.Evidence.Action.Service == "sts" || l.Evidence.Action.Service == "cloudformation")
 	case session:
 		return l.Session != nil
 	case operation:

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"offtrail/internal/engine"
 	"offtrail/internal/engine/scans"
@@ -17,35 +16,46 @@ import (
 
 // scans writes each scope's scans, and each page and content once, before the first that names it.
 func (w *writer) scans(ctx context.Context, store ledger.Store) error {
-	return ledger.Update(ctx, store, func(tx *ledger.Tx) {
-		for _, scope := range scans.Scopes(tx) {
-			written := map[string]bool{}
-			for s := range scans.After(tx, scope, time.Time{}) {
-				for _, id := range s.Pages {
-					// A transaction remembers what it reads, so each page has its own.
-					tx.Fail(ledger.Update(ctx, store, func(tx *ledger.Tx) { w.page(tx, id, written) }))
-				}
-				w.write(line{Kind: scan, Scan: &s})
-				tx.Fail(w.err)
+	var scope string
+	written := map[string]bool{}
+	for s, err := range scans.All(ctx, store) {
+		if err != nil || w.err != nil {
+			return err
+		}
+		if s.Prefix != scope {
+			scope, written = s.Prefix, map[string]bool{}
+		}
+		for _, id := range s.Pages {
+			lines, err := ledger.View(ctx, store, func(tx *ledger.Tx) []line { return pageLines(tx, id, written) })
+			if err != nil {
+				return err
+			}
+			for _, l := range lines {
+				written[l.ID] = true
+				w.write(l)
 			}
 		}
-	})
+		w.write(line{Kind: scan, Scan: &s})
+	}
+	return nil
 }
 
-func (w *writer) page(tx *ledger.Tx, id string, written map[string]bool) {
+// pageLines returns a page after its contents, less what has been written.
+func pageLines(tx *ledger.Tx, id string, written map[string]bool) (lines []line) {
 	if written[id] {
-		return
+		return nil
 	}
-	listed, _ := ledger.Peek[scans.Page](tx, ledger.ListedKey(id))
-	for _, digest := range slices.Sorted(maps.Values(listed)) {
-		if !written[digest] {
-			seen, _ := ledger.Peek[json.RawMessage](tx, ledger.SeenKey(digest))
-			w.write(line{Kind: content, ID: digest, Content: json.RawMessage(redact.JSON(string(seen)))})
-		}
-		written[digest] = true
+	listed, _ := scans.Pages.Of(id).Own().Peek(tx)
+	digests := slices.Compact(slices.Sorted(maps.Values(listed)))
+	digests = slices.DeleteFunc(digests, func(digest string) bool { return written[digest] })
+	for _, digest := range digests {
+		tx.Expect(scans.Contents.Of(digest).Own().Address)
 	}
-	written[id] = true
-	w.write(line{Kind: page, ID: id, Page: listed})
+	for _, digest := range digests {
+		seen, _ := scans.Contents.Of(digest).Own().Peek(tx)
+		lines = append(lines, line{Kind: content, ID: digest, Content: json.RawMessage(redact.JSON(string(seen)))})
+	}
+	return append(lines, line{Kind: page, ID: id, Page: listed})
 }
 
 // importScans puts each scan together again.

@@ -134,7 +134,7 @@ func (b *Backlog) hold(e *event.Event, group uint32) (err error) {
 		}
 		b.out = bufio.NewWriter(b.file)
 	}
-	encoded, err := fastjson.Marshal(e.Shelve())
+	encoded, err := fastjson.Marshal(e.Stored())
 	if err != nil {
 		return err
 	}
@@ -201,13 +201,13 @@ func (b *Backlog) next() (events []*event.Event, err error) {
 		if _, err := b.file.ReadAt(encoded, b.held[0].offset); err != nil {
 			return nil, err
 		}
-		var shelved event.Shelved
-		if err := fastjson.Unmarshal(encoded, &shelved); err != nil {
+		var stored event.Stored
+		if err := fastjson.Unmarshal(encoded, &stored); err != nil {
 			return nil, err
 		}
-		e := shelved.Event()
+		e := stored.Event()
 		if e == nil {
-			return nil, fmt.Errorf("record %s could not be read a second time; please report this", shelved.ID)
+			return nil, fmt.Errorf("record %s could not be read a second time; please report this", stored.ID)
 		}
 		events, bytes = append(events, e), bytes+len(encoded)
 	}

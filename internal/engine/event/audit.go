@@ -2,10 +2,12 @@ package event
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
 	"offtrail/internal/record"
 	"offtrail/internal/record/cloudtrail"
@@ -68,4 +70,28 @@ func (p Parser) auditEvent(kept string, envelope record.Envelope) *Event {
 		event.Facts.Error = "HTTP " + strconv.Itoa(e.Code)
 	}
 	return event.finish()
+}
+
+// In returns the event as one from inside a cluster whose place is known.
+func (e *Event) In(cluster resource.Cluster) *Event {
+	placed := *e
+	placed.Facts.Account, placed.Facts.Region = cluster.Account, cluster.Region
+	if e.Kube != nil {
+		placed.Kube = new(*e.Kube)
+		placed.Kube.Account = cluster.Account
+	}
+	return &placed
+}
+
+// Nowhere returns the event as one from any of several clusters, which shows nothing of what any of them holds.
+func (e *Event) Nowhere() *Event {
+	unsure := *e
+	unsure.Reading = new(*e.Reading)
+	unsure.Reading.MayHaveFailed = true
+	if sight := e.Reading.Sight; sight != nil {
+		unsure.Reading.Sight = new(*sight)
+		unsure.Reading.Sight.Unsettled = true
+	}
+	unsure.Facts.Reasons = append(slices.Clip(e.Facts.Reasons), "Several clusters have this name; read its log again with --cluster and the ARN of its own.")
+	return &unsure
 }

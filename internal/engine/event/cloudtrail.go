@@ -25,15 +25,8 @@ func (p Parser) parseCall(json string, envelope record.Envelope) *Event {
 	r := readCall(json, envelope)
 	switch {
 	case r.ParamsGuessed && !p.Scope.Wants(r.Service, r.Name, r.ReadOnly):
-	// Of these only a few fields are kept, and none is secret, so they need no redacting.
-	case isGrant(r.Service, r.Name):
-		if grant, ok := origin.GrantOf(r); ok {
-			return &Event{Grant: &grant, size: len(json)}
-		}
-	case isStackOp(r.Service, r.Name):
-		if op, ok := origin.StackOpOf(r); ok {
-			return &Event{StackOp: &op, size: len(json)}
-		}
+	case isGrant(r.Service, r.Name) || isStackOp(r.Service, r.Name):
+		return traceEvent(json, r)
 	case p.Scope.Wants(r.Service, r.Name, r.ReadOnly):
 		kept := evidence(json)
 		if kept != json {
@@ -66,4 +59,22 @@ func callEvent(kept string, r *cloudtrail.Record, reading *catalog.Reading) *Eve
 		SourceIP: r.SourceIP, Channel: channel, Tool: tool, Partial: r.IsPartial(),
 	}}
 	return e.finish()
+}
+
+// traceEvent returns nil for a record that started nothing. What is concluded from one holds no secret, so that need not wait for redaction.
+func traceEvent(json string, r *cloudtrail.Record) *Event {
+	e := &Event{Facts: change.Change{ID: r.ID, Time: r.Time, Account: r.Account, Region: r.Region, Action: change.Action{Service: r.Service, Name: r.Name}}}
+	var started bool
+	if isGrant(r.Service, r.Name) {
+		e.Grant = new(origin.Grant)
+		*e.Grant, started = origin.GrantOf(r)
+	} else {
+		e.StackOp = new(origin.StackOp)
+		*e.StackOp, started = origin.StackOpOf(r)
+	}
+	if !started {
+		return nil
+	}
+	e.Record, e.Facts.Partial = evidence(json), r.IsPartial()
+	return e
 }

@@ -36,18 +36,16 @@ type Event struct {
 	// A record that only helps to judge others has one of these instead.
 	Grant   *origin.Grant
 	StackOp *origin.StackOp
-
-	size int
 }
 
 // IsChange reports whether the event is a change, rather than a trace that helps to judge one.
 func (e *Event) IsChange() bool { return e.Reading != nil }
 
-// ID returns the id of the event's change, or "" if it is none.
+// ID returns the id of the event's record.
 func (e *Event) ID() string { return e.Facts.ID }
 
 // Size is roughly the memory that the event holds.
-func (e *Event) Size() int { return max(e.size, len(e.Record)) }
+func (e *Event) Size() int { return len(e.Record) }
 
 // MayBeDeploy reports whether CloudFormation changed one of offtrail's own parts.
 func (e *Event) MayBeDeploy() bool {

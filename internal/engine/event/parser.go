@@ -2,10 +2,7 @@ package event
 
 import (
 	"slices"
-	"strings"
 
-	"offtrail/internal/ledger"
-	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/record"
@@ -54,30 +51,4 @@ func (p Parser) AppendTo(events *[]*Event) func(record.Raw) {
 			*events = append(*events, e)
 		}
 	}
-}
-
-// FromEntry reads a stored record again. It returns nil if this release does not watch the call.
-func FromEntry(entry *ledger.Entry) *Event {
-	c := &entry.Change
-	// What was once worth storing stays so, whatever the config watches now.
-	everything := Parser{Kinds: []string{"*"}, Scope: catalog.Everything}
-	envelope := record.Envelope{Time: c.Time, Account: c.Account, Region: c.Region, Cluster: c.Cluster}
-	var e *Event
-	switch {
-	case c.Action == change.Observed:
-		e = parseSighting(entry.Record)
-	case c.Action.IsDecision():
-		e = parseDecision(entry.Record)
-	case c.Action.IsKubernetes():
-		e = everything.auditEvent(evidence(entry.Record), envelope)
-	case c.Action.Service == "kms" && strings.Contains(c.Summary, "offtrail's own key"): // Format 1 did not say so in the record.
-		e = everything.parseCall(catalog.AsOwnKey(entry.Record), envelope)
-	default:
-		e = everything.parseCall(entry.Record, envelope)
-	}
-	if e == nil || !e.IsChange() {
-		return nil
-	}
-	e.Facts.ID, e.Format1ID = c.ID, ""
-	return e
 }

@@ -17,10 +17,6 @@ import (
 // maxListed keeps the list inside one item.
 const maxListed = 250
 
-func keyOf(e drift.Exception) ledger.Key {
-	return ledger.Key{Topic: ledger.GrantedTopic(), Name: e.Change}
-}
-
 // Book is the exceptions as one transaction sees them.
 type Book struct {
 	tx *ledger.Tx
@@ -44,7 +40,7 @@ func All(tx *ledger.Tx) drift.Exceptions {
 // listed does not guard the note, which every transaction reads: a change that
 // slips past a new exception is alerted on, which is the safe way to be wrong.
 func (b *Book) listed() drift.Exceptions {
-	listed, _ := ledger.Peek[drift.Exceptions](b.tx, ledger.ExceptionsKey())
+	listed, _ := Listed.Peek(b.tx)
 	return listed
 }
 
@@ -57,7 +53,7 @@ func (b *Book) all() drift.Exceptions {
 	for _, e := range b.listed() {
 		b.granted[e.Change] = e
 	}
-	maps.Insert(b.granted, ledger.Range[drift.Exception](b.tx, ledger.Span{Topic: ledger.GrantedTopic()}))
+	maps.Insert(b.granted, granted.Range(b.tx, ledger.Span{}))
 	b.replace()
 	return b.replaced
 }
@@ -78,28 +74,27 @@ func (b *Book) TermsFor(c *change.Change, fields []string) *change.Exception {
 
 // Grant adds an exception. Exceptions may come in any order, and any number of times.
 func (b *Book) Grant(e drift.Exception, now time.Time) {
-	if _, known := ledger.Peek[drift.Exception](b.tx, keyOf(e)); known {
+	if _, known := granted.Key(e.Change).Peek(b.tx); known {
 		return
 	}
-	b.tx.Guard(ledger.ExceptionsKey())
 	b.all()
 	// Format 1 says whether it told of an end. Any other that is already past is history.
 	e.Settled = e.Lapsed(now) || e.Lapsed(e.From)
 	if old, ok := b.granted[e.Change]; ok {
 		e.Settled = old.Settled
 	}
-	b.tx.Put(keyOf(e), e)
+	granted.Key(e.Change).Put(b.tx, e)
 	b.granted[e.Change] = e
 	b.replace()
 
 	last := slices.Clone(b.replaced)
 	slices.SortStableFunc(last, func(x, y drift.Exception) int { return y.Until.Compare(x.Until) })
-	b.tx.Put(ledger.ExceptionsKey(), last[:min(len(last), maxListed)].Replaced())
+	Listed.Put(b.tx, last[:min(len(last), maxListed)].Replaced())
 }
 
 // CheckRoom refuses a new exception if those in force would no longer fit the list.
 func CheckRoom(ctx context.Context, store ledger.Store, keyOrPattern string, now time.Time) error {
-	listed, _, err := ledger.Load[drift.Exceptions](ctx, store, ledger.ExceptionsKey())
+	listed, _, err := Listed.Load(ctx, store)
 	makesRoom := func(e drift.Exception) bool { return e.Lapsed(now) || e.Resource == keyOrPattern }
 	if err != nil || len(listed) < maxListed || slices.ContainsFunc(listed, makesRoom) {
 		return err
@@ -110,6 +105,15 @@ func CheckRoom(ctx context.Context, store ledger.Store, keyOrPattern string, now
 // Upgrade rewrites the note in the present format. Every transaction of format 1
 // reads it, so from then on a function that is still of that release stores nothing.
 func Upgrade(tx *ledger.Tx) {
-	all, _ := ledger.Get[drift.Exceptions](tx, ledger.ExceptionsKey())
-	tx.Put(ledger.ExceptionsKey(), append(drift.Exceptions{}, all...))
+	all, _ := Listed.Get(tx)
+	Listed.Put(tx, append(drift.Exceptions{}, all...))
 }
+
+const (
+	// granted has every exception, by the id of its decision.
+	granted ledger.Topic[drift.Exception]  = ledger.Granted
+	lists   ledger.Topic[drift.Exceptions] = ledger.Exceptions
+)
+
+// Listed is the note that has the exceptions which end last.
+var Listed = lists.Own()

@@ -22,15 +22,15 @@ func Expired(tx *ledger.Tx, now time.Time) (expired []drift.Exception) {
 
 // MarkTold records that an exception's end has had its alert.
 func MarkTold(tx *ledger.Tx, told drift.Exception) {
-	all, _ := ledger.Get[drift.Exceptions](tx, ledger.ExceptionsKey())
+	all, _ := Listed.Get(tx)
 	for i := range all {
 		if all[i].Change == told.Change {
 			all[i].Settled = true
 		}
 	}
-	tx.Put(ledger.ExceptionsKey(), all)
-	if granted, ok := ledger.Peek[drift.Exception](tx, keyOf(told)); ok {
-		granted.Settled = true
-		tx.Put(keyOf(told), granted)
+	Listed.Put(tx, all)
+	if e, ok := granted.Key(told.Change).Get(tx); ok {
+		e.Settled = true
+		granted.Key(told.Change).Put(tx, e)
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 // Drifted returns the subjects whose drift is open or, with closed, that have ever had any.
 func Drifted(tx *ledger.Tx, closed bool) (subjects []string) {
-	for subject, l := range ledger.List[listing](tx, ledger.Drifted) {
+	for subject, l := range drifted.All(tx) {
 		if l.Open || closed {
 			subjects = append(subjects, subject)
 		}
@@ -21,22 +21,11 @@ func Drifted(tx *ledger.Tx, closed bool) (subjects []string) {
 	return subjects
 }
 
-// OpenAll opens several histories, and fetches at once what their [History.Items] will mostly need.
-func OpenAll(tx *ledger.Tx, subjects []string) (all []*History) {
-	var heads, moments []ledger.Key
-	for _, subject := range subjects {
-		heads = append(heads, ledger.HeadKey(subject))
+// ExpectDrift has the next read bring what [History.Items] will mostly need.
+func (h *History) ExpectDrift() {
+	for _, instant := range h.timeline(driftEvents).Recent {
+		h.tx.Expect(h.momentKey(instant).Address)
 	}
-	tx.Prefetch(nil, heads)
-	for _, subject := range subjects {
-		h := Open(tx, subject)
-		for _, instant := range h.timeline(driftEvents).Recent {
-			moments = append(moments, ledger.MomentKey(subject, instant))
-		}
-		all = append(all, h)
-	}
-	tx.Prefetch(nil, moments)
-	return all
 }
 
 // Items returns the resource's drift, as it is committed.
@@ -95,11 +84,11 @@ func (s search) lookBack(h *History, until string) {
 		return
 	}
 	s.visited[h.subject+until] = true
-	span := ledger.Span{Topic: ledger.MomentKey(h.subject, "").Topic, From: "~", To: until, Descending: true}
+	span := ledger.Span{From: "~", To: until, Descending: true}
 	for _, began := range s.since {
 		span.From = min(span.From, began)
 	}
-	for instant, m := range ledger.Range[*moment](h.tx, span) {
+	for instant, m := range moments.Of(h.subject).Range(h.tx, span) {
 		for _, st := range m.Steps {
 			for field, began := range s.since {
 				if instant >= began && st.Drifts(field) {
@@ -167,4 +156,11 @@ func (h *History) Present(field string) change.Value { return h.head.State.Get(f
 // UnsetAt reports whether, at a moment that touched a field, nothing had set it since the resource was made.
 func (h *History) UnsetAt(at time.Time, field string) bool {
 	return h.moment(Instant(at)).Prior[field].Unset
+}
+
+// ExpectChanges has the next read bring the last change behind each of some items.
+func (h *History) ExpectChanges(items []drift.Item) {
+	for _, item := range items {
+		h.tx.ExpectEntries(item.Change)
+	}
 }

@@ -93,14 +93,14 @@ func (m *moment) outcome() *drift.Outcome {
 type History struct {
 	tx      *ledger.Tx
 	subject string
-	key     ledger.Key
+	key     ledger.Key[*head]
 	head    *head
 }
 
 // Open returns the history of a subject, as [change.Change.Subject] names it.
 func Open(tx *ledger.Tx, subject string) *History {
-	h := &History{tx: tx, subject: subject, key: ledger.HeadKey(subject)}
-	h.head, _ = ledger.Peek[*head](tx, h.key)
+	h := &History{tx: tx, subject: subject, key: heads.Of(subject).Own()}
+	h.head, _ = h.key.Peek(tx)
 	if h.head == nil {
 		h.head = &head{}
 	}
@@ -116,32 +116,36 @@ func Open(tx *ledger.Tx, subject string) *History {
 // Place returns where the resource is.
 func (h *History) Place() drift.Place { return h.head.Place }
 
-// Locate tells the history where the change at a position found its resource.
-func (h *History) Locate(place drift.Place, position string) {
-	earliest := h.head.PlacedBy == "" || position <= h.head.PlacedBy
-	if earliest && (place != h.head.Place || position != h.head.PlacedBy) {
+// Locate tells the history where the change at a position found its resource. It reports whether that is the first to.
+func (h *History) Locate(place drift.Place, position string) (first bool) {
+	first = h.head.PlacedBy == ""
+	if first {
+		resources.Key(h.subject).PutBlind(h.tx, struct{}{}) // The head guards it.
+	}
+	if (first || position <= h.head.PlacedBy) && (place != h.head.Place || position != h.head.PlacedBy) {
 		h.head.Place, h.head.PlacedBy = place, position
 		h.saveHead()
 	}
+	return first
 }
 
-func (h *History) saveHead() {
-	h.tx.Guard(h.key)
-	h.tx.Put(h.key, h.head)
-}
+// IsEmpty reports whether nothing is known of the resource, as when its changes have proved to be another's.
+func (h *History) IsEmpty() bool { return h.head.State.Equal(drift.State{}) }
+
+func (h *History) saveHead() { h.key.Put(h.tx, h.head) }
 
 func (h *History) save(m *moment) {
-	h.tx.Put(ledger.MomentKey(h.subject, m.instant), m)
+	h.momentKey(m.instant).PutBlind(h.tx, m) // The head guards it.
 	h.head.Last = max(h.head.Last, m.instant)
 	h.saveHead()
 }
 
 // moment returns the moment at an instant, which is empty if nothing happened then.
 func (h *History) moment(instant string) *moment {
-	h.tx.Guard(h.key)
+	h.key.Guard(h.tx)
 	var m *moment
 	if instant <= h.head.Last {
-		m, _ = ledger.Peek[*moment](h.tx, ledger.MomentKey(h.subject, instant))
+		m, _ = h.momentKey(instant).Peek(h.tx)
 	}
 	if m == nil {
 		m = &moment{}
@@ -185,7 +189,7 @@ func (h *History) next(field, instant string) *moment {
 // ExpectMoment has the next read bring the moment at a time too, if the history may have one.
 func (h *History) ExpectMoment(at time.Time) {
 	if instant := Instant(at); instant <= h.head.Last {
-		h.tx.Expect(ledger.MomentKey(h.subject, instant))
+		h.tx.Expect(h.momentKey(instant).Address)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"offtrail/internal/ledger"
 	"offtrail/internal/rules/drift"
 )
 
@@ -58,8 +57,7 @@ func (h *History) has(field, instant string) bool {
 	if instant > t.Spilled {
 		return slices.Contains(t.Recent, instant)
 	}
-	_, found := ledger.Peek[struct{}](h.tx, ledger.Key{Topic: ledger.TimelineTopic(h.subject, field), Name: instant})
-	return found
+	return h.spilled(field).Has(h.tx, instant)
 }
 
 // touchedBy returns the fields whose values a moment hands on.
@@ -82,7 +80,7 @@ func (h *History) list() {
 	now := listing{Drifted: events != nil && len(events.Recent) > 0, Open: h.head.State.HasOpen()}
 	if now != h.head.Listed {
 		h.head.Listed = now
-		h.tx.Put(ledger.Drifted.Key(h.subject), now)
+		drifted.Key(h.subject).PutBlind(h.tx, now) // The head guards it.
 		h.saveHead()
 	}
 }

@@ -59,7 +59,7 @@ func (h *History) add(field, instant string) {
 		t.Spilled = instant
 	}
 	t.uncommitted = inserted(t.uncommitted, instant)
-	h.tx.Put(ledger.Key{Topic: ledger.TimelineTopic(h.subject, field), Name: instant}, struct{}{})
+	h.spilled(field).Add(h.tx, instant)
 }
 
 // after returns the first instant on a field's timeline that is later than one, or "".
@@ -95,9 +95,9 @@ func (h *History) committedAfter(t *timeline, field, instant string) string {
 	lookAhead := min(max(len(t.following), minLookAhead), maxLookAhead)
 	t.following[instant] = ""
 	last := instant
-	for next := range ledger.Range[struct{}](h.tx, ledger.Span{Topic: ledger.TimelineTopic(h.subject, field), From: justAfter(instant), Limit: lookAhead}) {
+	for next := range h.spilled(field).Names(h.tx, ledger.Span{From: justAfter(instant), Limit: lookAhead}) {
 		t.following[last], last = next, next
-		h.tx.Expect(ledger.MomentKey(h.subject, next))
+		h.tx.Expect(h.momentKey(next).Address)
 	}
 	return t.following[instant]
 }
@@ -114,8 +114,7 @@ func (h *History) backward(field, until string) iter.Seq[string] {
 		if t.Spilled == "" {
 			return
 		}
-		span := ledger.Span{Topic: ledger.TimelineTopic(h.subject, field), To: until, Descending: true}
-		for instant := range ledger.Range[struct{}](h.tx, span) {
+		for instant := range h.spilled(field).Names(h.tx, ledger.Span{To: until, Descending: true}) {
 			if !yield(instant) {
 				return
 			}

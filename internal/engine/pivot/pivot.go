@@ -1,19 +1,21 @@
-// Package pivot finds changes by an access key or an address, and follows what they made.
+// Package pivot finds changes by an access key, an address or any resource that they concern, and follows what they made.
 //
-// A change may have many keys in its chain, which no index on it could hold. So a
-// small note says that a key or an address was used in an hour by a session, and
-// the index of sessions gives the changes. Most changes find their notes written.
+// A change may have many of each, which no index on it could hold. So a small note says that one was
+// used in an hour by a session, and the index of sessions gives the changes. Most changes find their notes written.
 package pivot
 
 import (
 	"context"
 	"iter"
+	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/glob"
 )
 
 const hourLayout = "2006-01-02T15"
@@ -21,17 +23,38 @@ const hourLayout = "2006-01-02T15"
 // maxSession keeps a note's name within a key. For a longer one, the whole hour is read.
 const maxSession = 900
 
+// A call that concerns more than maxResources is listed under one name for all such, to keep it inside a transaction.
+const (
+	maxResources  = 8
+	manyResources = "(many)"
+)
+
+// uses returns one of the lists over which a key's, an address's or a resource's uses are spread.
+// The first is where format 2 kept them all.
+func uses(used string, shard int) ledger.List {
+	if shard == 0 {
+		return ledger.List(ledger.Uses).Of(used)
+	}
+	return ledger.List(ledger.Uses).Of(used, strconv.Itoa(shard))
+}
+
 // Keys returns the notes that lead to a change.
-func Keys(c *change.Change) (keys []ledger.Key) {
+func Keys(c *change.Change) (keys []ledger.Address) {
 	name := c.Time.UTC().Format(hourLayout) + "#"
 	if len(c.Session.Name) <= maxSession {
 		name += c.Session.Name
 	}
-	for _, key := range c.AccessKeys() {
-		keys = append(keys, ledger.Key{Topic: ledger.UsesTopic(key), Name: name})
-	}
+	used := slices.Clip(c.AccessKeys())
 	if address := c.Address(); address.IsValid() {
-		keys = append(keys, ledger.Key{Topic: ledger.UsesTopic(address.String()), Name: name})
+		used = append(used, address.String())
+	}
+	if len(c.OtherResources) > maxResources {
+		used = append(used, manyResources)
+	} else {
+		used = append(used, c.OtherResources...)
+	}
+	for _, one := range used {
+		keys = append(keys, uses(one, ledger.Shard(name)).Address(name))
 	}
 	return keys
 }
@@ -41,29 +64,35 @@ func Note(tx *ledger.Tx, c *change.Change) {
 	keys := Keys(c)
 	tx.Prefetch(nil, keys)
 	for _, key := range keys {
-		if _, noted := ledger.Peek[struct{}](tx, key); !noted {
-			tx.Put(key, struct{}{})
-		}
+		ledger.List(key.Topic).Ensure(tx, key.Name)
 	}
 }
 
-// Applies reports whether a query asks for a key or an address.
-func Applies(q ledger.Query) bool { return len(q.AccessKeys)+len(q.Addresses) > 0 }
-
-// Find is [ledger.Store.Find], and quick for one key or one whole address. Every change must have its notes.
+// Find is [ledger.Store.Find], and quick for whole keys, addresses and resources. Every change must have its notes.
 func Find(ctx context.Context, store ledger.Store, q ledger.Query) iter.Seq2[change.Change, error] {
 	index, _ := q.Index()
+	isRange := func(p netip.Prefix) bool { return !p.IsSingleIP() }
 	switch {
 	case index == ledger.ByResource || index == ledger.BySession:
-	case len(q.AccessKeys) == 1:
-		return q.Select(candidates(ctx, store, q, q.AccessKeys[0]))
-	case len(q.Addresses) == 1 && q.Addresses[0].IsSingleIP():
-		return q.Select(candidates(ctx, store, q, q.Addresses[0].Addr().String()))
+	case len(q.Resources) > 0 && !slices.ContainsFunc(q.Resources, glob.IsPattern):
+		found := []iter.Seq2[change.Change, error]{using(ctx, store, q, append([]string{manyResources}, q.Resources...))}
+		for _, q.Resource = range q.Resources {
+			found = append(found, store.Find(ctx, q))
+		}
+		return merge(q, found)
+	case len(q.AccessKeys) > 0:
+		return using(ctx, store, q, q.AccessKeys)
+	case len(q.Addresses) > 0 && !slices.ContainsFunc(q.Addresses, isRange):
+		var addresses []string
+		for _, p := range q.Addresses {
+			addresses = append(addresses, p.Addr().String())
+		}
+		return using(ctx, store, q, addresses)
 	}
 	return store.Find(ctx, q)
 }
 
-// FindUnnoted reads through the stored chains, for a ledger that is not yet upgraded.
+// FindUnnoted reads through the stored chains, for a ledger of format 1.
 func FindUnnoted(ctx context.Context, store ledger.Store, q ledger.Query) iter.Seq2[change.Change, error] {
 	wider := q
 	wider.AccessKeys, wider.Limit = nil, 0
@@ -83,15 +112,10 @@ func FindUnnoted(ctx context.Context, store ledger.Store, q ledger.Query) iter.S
 	})
 }
 
-// use is the sessions in which a key or an address was used in one hour.
-type use struct {
-	hour     time.Time
-	sessions []string
-}
-
-func candidates(ctx context.Context, store ledger.Store, q ledger.Query, keyOrAddress string) iter.Seq2[change.Change, error] {
-	return func(yield func(change.Change, error) bool) {
-		for u, err := range uses(ctx, store, q, keyOrAddress) {
+// using yields the matches among the changes that used any of some things, hour by hour.
+func using(ctx context.Context, store ledger.Store, q ledger.Query, used []string) iter.Seq2[change.Change, error] {
+	return q.Select(func(yield func(change.Change, error) bool) {
+		for u, err := range hours(ctx, store, q, used) {
 			var found []change.Change
 			if err == nil {
 				found, err = u.changes(ctx, store, q)
@@ -106,18 +130,32 @@ func candidates(ctx context.Context, store ledger.Store, q ledger.Query, keyOrAd
 				}
 			}
 		}
-	}
+	})
 }
 
-// uses yields the hours of a query's period, in its order.
-func uses(ctx context.Context, store ledger.Store, q ledger.Query, keyOrAddress string) iter.Seq2[use, error] {
-	span := ledger.Span{Topic: ledger.UsesTopic(keyOrAddress), From: q.Since.UTC().Format(hourLayout), Descending: q.Newest}
+// use is the sessions in which something was used in one hour.
+type use struct {
+	hour     time.Time
+	sessions []string
+}
+
+// hours yields those of a query's period, in its order.
+func hours(ctx context.Context, store ledger.Store, q ledger.Query, used []string) iter.Seq2[use, error] {
+	span := ledger.Span{From: q.Since.UTC().Format(hourLayout), Descending: q.Newest}
 	if !q.Until.IsZero() {
 		span.To = q.Until.UTC().Format(hourLayout) + "~"
 	}
+	var lists []iter.Seq2[ledger.Note, error]
+	for _, one := range used {
+		for shard := range ledger.Shards {
+			span.Topic = string(uses(one, shard))
+			lists = append(lists, store.Notes(ctx, span))
+		}
+	}
+	byName := func(a, b ledger.Note) int { return strings.Compare(a.Name, b.Name) }
 	return func(yield func(use, error) bool) {
 		var current use
-		for note, err := range store.Notes(ctx, span) {
+		for note, err := range union(lists, byName, q.Newest) {
 			if err != nil {
 				yield(current, err)
 				return

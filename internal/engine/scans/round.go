@@ -1,6 +1,10 @@
 package scans
 
-import "time"
+import (
+	"time"
+
+	"offtrail/internal/ledger"
+)
 
 // Round is how far the scan function has got, and how its last round went.
 type Round struct {
@@ -16,3 +20,6 @@ type Round struct {
 
 // Going reports whether a round has begun, and not ended.
 func (r Round) Going() bool { return r.Ended.Before(r.Began) }
+
+// LastRound is the note that the scan function keeps.
+var LastRound = ledger.Topic[Round](ledger.Scanning).Own()

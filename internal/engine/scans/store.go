@@ -22,16 +22,16 @@ func digest(text string) string {
 }
 
 // Store keeps a listing. Each note is written after those that it names, so storing it again completes it.
-func Store(ctx context.Context, store ledger.Store, l catalog.Listing) error {
+func Store(ctx context.Context, store ledger.Store, l catalog.Listing) (Scan, error) {
 	scan := Scan{Prefix: l.Scope, Account: l.Account, Region: l.Region, Time: l.Time, Whole: l.Whole}
 	for _, page := range pagesOf(l) {
 		name := digest(string(change.ValueOf(page)))
-		if err := storePage(ctx, store, ledger.ListedKey(name), page, l.Items); err != nil {
-			return err
+		if err := storePage(ctx, store, Pages.Of(name).Own(), page, l.Items); err != nil {
+			return scan, err
 		}
 		scan.Pages = append(scan.Pages, name)
 	}
-	return ledger.Update(ctx, store, scan.put)
+	return scan, ledger.Update(ctx, store, scan.put)
 }
 
 func pagesOf(l catalog.Listing) []Page {
@@ -48,19 +48,20 @@ func pagesOf(l catalog.Listing) []Page {
 	return pages
 }
 
-func storePage(ctx context.Context, store ledger.Store, key ledger.Key, page Page, contents map[string]string) error {
-	if _, stored, err := ledger.Load[json.RawMessage](ctx, store, key); err != nil || stored {
+// storePage writes blind, since a note that is named by its digest is the same whoever writes it.
+func storePage(ctx context.Context, store ledger.Store, key ledger.Key[Page], page Page, contents map[string]string) error {
+	if _, stored, err := key.Load(ctx, store); err != nil || stored {
 		return err
 	}
 	for batch := range slices.Chunk(slices.Sorted(maps.Keys(page)), store.BatchSize()) {
 		err := ledger.Update(ctx, store, func(tx *ledger.Tx) {
 			for _, name := range batch {
-				tx.Expect(ledger.SeenKey(page[name]))
+				tx.Expect(Contents.Of(page[name]).Own().Address)
 			}
-			tx.Prefetch(nil, []ledger.Key{key})
 			for _, name := range batch {
-				if _, stored := ledger.Peek[json.RawMessage](tx, ledger.SeenKey(page[name])); !stored {
-					tx.Put(ledger.SeenKey(page[name]), json.RawMessage(contents[name]))
+				content := Contents.Of(page[name]).Own()
+				if _, stored := content.Peek(tx); !stored {
+					content.PutBlind(tx, json.RawMessage(contents[name]))
 				}
 			}
 		})
@@ -68,5 +69,5 @@ func storePage(ctx context.Context, store ledger.Store, key ledger.Key, page Pag
 			return err
 		}
 	}
-	return ledger.Update(ctx, store, func(tx *ledger.Tx) { tx.Put(key, page) })
+	return ledger.Update(ctx, store, func(tx *ledger.Tx) { key.PutBlind(tx, page) })
 }

@@ -4,6 +4,7 @@ package settings
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"offtrail/internal/ledger"
@@ -30,17 +31,17 @@ func (s Stored) Config() (*config.Config, error) {
 
 // Load returns the config that judges a ledger, and whether it has one.
 func Load(ctx context.Context, store ledger.Store) (Stored, bool, error) {
-	return ledger.Load[Stored](ctx, store, ledger.ConfigKey())
+	return configs.Own().Load(ctx, store)
 }
 
 // Save makes a config the one that judges a ledger from a time on. It writes
 // only if that is news, and keeps the earlier ones on record.
 func Save(ctx context.Context, store ledger.Store, s Stored, now time.Time) error {
 	return ledger.Update(ctx, store, func(tx *ledger.Tx) {
-		key := ledger.ConfigKey()
-		if was, found := ledger.Get[Stored](tx, key); !found || was != s {
-			tx.Put(key, s)
-			tx.Put(key.Child(change.Position(now, "")), s)
+		was, found := configs.Own().Get(tx)
+		if !found || was != s {
+			configs.Own().Put(tx, s)
+			Term{s, now}.Put(tx)
 		}
 	})
 }
@@ -48,16 +49,22 @@ func Save(ctx context.Context, store ledger.Store, s Stored, now time.Time) erro
 // Term is a config, and the time from which it judged the ledger.
 type Term struct {
 	Stored
-	From time.Time
+	From time.Time `json:"from"`
 }
 
-// History returns every config that has judged a ledger, oldest first.
-func History(ctx context.Context, store ledger.Store) (terms []Term, err error) {
-	err = ledger.Update(ctx, store, func(tx *ledger.Tx) {
-		for name, stored := range ledger.Range[Stored](tx, ledger.Span{Topic: ledger.ConfigKey().Topic, From: "0"}) {
+// Put adds the term to the ledger's history.
+func (t Term) Put(tx *ledger.Tx) { configs.Key(change.Position(t.From, "")).Put(tx, t.Stored) }
+
+// History returns every config that has judged a ledger, oldest first. One that only followed itself is left out.
+func History(ctx context.Context, store ledger.Store) ([]Term, error) {
+	return ledger.View(ctx, store, func(tx *ledger.Tx) (terms []Term) {
+		for name, stored := range configs.Range(tx, ledger.Span{}) {
 			from, _ := change.ParsePosition(name)
 			terms = append(terms, Term{stored, from})
 		}
+		return slices.CompactFunc(terms, func(a, b Term) bool { return a.YAML == b.YAML })
 	})
-	return terms, err
 }
+
+// configs has the present one as its own note, and each that has judged the ledger by the time from which it did.
+const configs ledger.Topic[Stored] = ledger.Configs

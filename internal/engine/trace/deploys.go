@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"offtrail/internal/engine/event"
-	"offtrail/internal/ledger"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/origin"
@@ -16,8 +15,8 @@ import (
 // DeployOf returns the operation on one of offtrail's stacks that an event is part of, or "".
 func (t *Tracer) DeployOf(e *event.Event) string {
 	c := &e.Facts
-	t.await(ledger.StacksTrace(c.Account), c.Position())
-	for op := range t.opsBetween(ledger.OperationsTopic(c.Account), c.Time.Add(-origin.Overlap), c.Time) {
+	t.await(stacksPoint(c.Account), c.Position())
+	for op := range t.opsBetween(ofAccounts.Of(c.Account), c.Time.Add(-origin.Overlap), c.Time) {
 		r := t.resolve(op)
 		sameHands := r.role == resource.Key(e.Caller.Principal()) || r.role == "" && op.Caller.ARN == e.Caller.ARN
 		if name := strings.TrimPrefix(r.stack, "StackSet-"); sameHands && strings.HasPrefix(name, catalog.OwnPrefix) {

@@ -5,86 +5,118 @@ import (
 	"strings"
 	"time"
 
+	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
+	"offtrail/internal/model/fastjson"
 	"offtrail/internal/record/cloudtrail"
 	"offtrail/internal/rules/origin"
 )
 
-// traceLife is how long a grant is kept if no change rests on it. Sessions last
+// traceLife is how long a live grant is kept if no change rests on it. Sessions last
 // hours, but a change set may wait weeks for approval.
-const traceLife = AssuredLife + 24*time.Hour
+const traceLife = 30 * 24 * time.Hour
 
-// AssuredLife is how long a grant is sure to be kept after it was last read.
-const AssuredLife = 29 * 24 * time.Hour
-
-// meetingPoint is the note through which changes and STS records find each other.
-// Both sides guard it, so whichever commits second sees the first.
-type meetingPoint struct {
+// meeting is the note through which changes and the records behind them find each other.
+type meeting struct {
 	Grants []origin.Grant `json:"grants,omitempty"`
-	// Awaited says that the note's topic lists changes that a new record could revise.
+	// Awaited says that changes wait here, which spares the other records a task.
 	Awaited bool `json:"awaited,omitempty"`
-	// Kept says that the note does not expire, since a verdict rests on it.
+	// Kept says that the note does not expire.
 	Kept bool `json:"kept,omitempty"`
 }
 
-// sessionKeys returns the notes in which a session's grant may be found.
-func sessionKeys(id cloudtrail.Identity) (keys []ledger.Key) {
-	if id.AccessKey != "" {
-		keys = append(keys, ledger.AccessKeyTrace(id.AccessKey))
-	}
-	if !id.Started.IsZero() {
-		keys = append(keys, ledger.SessionTrace(id.ARN, id.Started))
-	}
-	return keys
+type point = work.Point[meeting]
+
+const (
+	byAccessKey ledger.Topic[meeting] = ledger.AccessKeys
+	bySession   ledger.Topic[meeting] = ledger.Sessions
+)
+
+func keyPoint(accessKey string) point { return work.At(byAccessKey.Of(accessKey)) }
+
+// namePoint has the grants of the sessions of one name that started in one span of seconds.
+func namePoint(session string, started time.Time) point {
+	return work.At(bySession.Of(started.Truncate(20*time.Second).Format("20060102T150405"), strings.ToLower(session)))
 }
 
-// grantKeys returns the notes in which a grant is kept.
-func grantKeys(g *origin.Grant) []ledger.Key {
+// sessionPoints returns where a session's grant may be found.
+func sessionPoints(id cloudtrail.Identity) (points []point) {
+	if id.AccessKey != "" {
+		points = append(points, keyPoint(id.AccessKey))
+	}
+	if !id.Started.IsZero() {
+		points = append(points, namePoint(id.ARN, id.Started))
+	}
+	return points
+}
+
+// grantPoints returns where a grant is kept.
+func grantPoints(g *origin.Grant) []point {
 	at := g.To.Assumed.Time
-	keys := sessionKeys(cloudtrail.Identity{AccessKey: g.AccessKey, ARN: g.Session, Started: at.Add(-origin.Skew)})
-	return slices.Compact(append(keys, ledger.SessionTrace(g.Session, at.Add(origin.Skew))))
+	points := sessionPoints(cloudtrail.Identity{AccessKey: g.AccessKey, ARN: g.Session, Started: at.Add(-origin.Skew)})
+	return slices.Compact(append(points, namePoint(g.Session, at.Add(origin.Skew))))
+}
+
+func addresses(points []point) (all []ledger.Address) {
+	for _, p := range points {
+		all = append(all, p.Address)
+	}
+	return all
 }
 
 // maxGrants bounds a note when a fleet starts sessions of one name at once.
 const maxGrants = 16
 
-func (t *Tracer) addGrant(g *origin.Grant) {
-	for _, key := range grantKeys(g) {
-		point, _ := ledger.Get[meetingPoint](t.tx, key)
-		at, known := slices.BinarySearchFunc(point.Grants, *g, origin.Prefer)
-		if known && !point.Kept && t.tx.Expires(key).Before(t.now.Add(AssuredLife)) {
-			t.tx.PutUntil(key, point, t.now.Add(traceLife))
-		}
-		if known || at >= maxGrants {
-			continue
-		}
-		point.Grants = slices.Insert(point.Grants, at, *g)[:min(len(point.Grants)+1, maxGrants)]
-		if point.Kept || point.Awaited {
-			point.Kept = true
-			t.tx.Put(key, point)
-		} else {
-			t.tx.PutUntil(key, point, t.now.Add(traceLife))
-		}
-		if point.Awaited {
-			t.wake(key.Topic, "", "")
+// addGrant returns when the grant may be let go, or the zero time.
+func (t *Tracer) addGrant(g *origin.Grant, live bool) time.Time {
+	expires := t.now.Add(traceLife)
+	kept := !live
+	for _, p := range grantPoints(g) {
+		was, _ := p.Get(t.tx)
+		now := meeting{withGrant(was.Grants, *g), was.Awaited, was.Kept || was.Awaited || !live}
+		kept = kept || now.Kept
+		switch isNews := !fastjson.Same(was.Grants, now.Grants); {
+		case isNews && now.Awaited:
+			p.Tell(t.agenda, now, work.Span{})
+		case isNews && !now.Kept:
+			p.PutUntil(t.tx, now, expires)
+		case isNews || now.Kept != was.Kept:
+			p.Put(t.tx, now)
 		}
 	}
+	if kept {
+		return time.Time{}
+	}
+	return expires
+}
+
+// withGrant returns grants in order of preference, with one in place of any other reading of its record.
+func withGrant(grants []origin.Grant, g origin.Grant) []origin.Grant {
+	grants = slices.DeleteFunc(slices.Clone(grants), func(old origin.Grant) bool {
+		return old.To.Assumed.EventID == g.To.Assumed.EventID && (old.Final() == g.Final() || g.Final())
+	})
+	grants = append(grants, g)
+	slices.SortFunc(grants, origin.Prefer)
+	return grants[:min(len(grants), maxGrants)]
 }
 
 // chain traces a caller for the change at a position.
 func (t *Tracer) chain(caller cloudtrail.Identity, position string) origin.Chain {
 	return origin.Trace(caller, func(id cloudtrail.Identity) (origin.Grant, bool) {
-		keys := sessionKeys(id)
+		points := sessionPoints(id)
 		grant, found, certain := findGrant(t.tx, id, nil)
 		if !found {
 			grant, found, certain = findGrant(t.tx, id, t.recalled)
 		}
 		if certain {
-			t.keep(keys[0])
+			t.keep(points[0], grant)
 			return grant, true
 		}
-		for _, key := range keys {
-			t.await(key, position)
+		for _, p := range points {
+			t.await(p, position)
+		}
+		if found && len(t.held) < maxHeld {
+			t.keepRecord(recordKey(grant.To.Assumed.Time, grant.To.Assumed.EventID))
 		}
 		return grant, found
 	})
@@ -93,20 +125,20 @@ func (t *Tracer) chain(caller cloudtrail.Identity, position string) origin.Chain
 // findGrant returns the grant of a session, among those stored and some others.
 // It is certain if no record to come could take its place.
 func findGrant(tx *ledger.Tx, id cloudtrail.Identity, others []origin.Grant) (grant origin.Grant, found, certain bool) {
-	tx.Prefetch(nil, sessionKeys(id))
-	candidates := func(key ledger.Key) []origin.Grant {
-		point, _ := ledger.Peek[meetingPoint](tx, key)
-		return slices.DeleteFunc(slices.Concat(point.Grants, others), func(g origin.Grant) bool { return !strings.EqualFold(g.Session, id.ARN) })
+	tx.Prefetch(nil, addresses(sessionPoints(id)))
+	candidates := func(p point) []origin.Grant {
+		met, _ := p.Peek(tx)
+		return slices.DeleteFunc(slices.Concat(met.Grants, others), func(g origin.Grant) bool { return !strings.EqualFold(g.Session, id.ARN) })
 	}
 	if id.AccessKey != "" {
-		ofKey := slices.DeleteFunc(candidates(ledger.AccessKeyTrace(id.AccessKey)), func(g origin.Grant) bool { return g.AccessKey != id.AccessKey })
+		ofKey := slices.DeleteFunc(candidates(keyPoint(id.AccessKey)), func(g origin.Grant) bool { return g.AccessKey != id.AccessKey })
 		if len(ofKey) > 0 {
 			grant = slices.MinFunc(ofKey, origin.Prefer)
 			return grant, true, grant.Final()
 		}
 	}
 	if !id.Started.IsZero() {
-		grant, found = origin.Closest(candidates(ledger.SessionTrace(id.ARN, id.Started)), id.Started)
+		grant, found = origin.Closest(candidates(namePoint(id.ARN, id.Started)), id.Started)
 	}
 	return grant, found, false
 }
@@ -116,32 +148,31 @@ func findGrant(tx *ledger.Tx, id cloudtrail.Identity, others []origin.Grant) (gr
 const maxHeld = 36
 
 // hold reports whether the change in hand has room to depend on a note.
-func (t *Tracer) hold(key ledger.Key) bool {
+func (t *Tracer) hold(p point) bool {
 	if len(t.held) < maxHeld {
-		t.held[key] = true
+		t.held[p] = true
 	}
-	return t.held[key]
+	return t.held[p]
 }
 
-// keep stops a note from expiring. Only the first change of a session pays for that.
-func (t *Tracer) keep(key ledger.Key) {
-	if point, stored := ledger.Peek[meetingPoint](t.tx, key); !stored || point.Kept || !t.hold(key) {
-		return
+// keep stops a grant from expiring. Only the first change of a live session pays for that.
+func (t *Tracer) keep(p point, g origin.Grant) {
+	met, stored := p.Peek(t.tx)
+	if stored && !met.Kept && t.hold(p) {
+		met.Kept = true
+		p.Put(t.tx, met)
+		t.keepRecord(recordKey(g.To.Assumed.Time, g.To.Assumed.EventID))
 	}
-	point, _ := ledger.Get[meetingPoint](t.tx, key)
-	point.Kept = true
-	t.tx.Put(key, point)
 }
 
-// await lists a change under a trace, to be judged again if the trace changes.
-func (t *Tracer) await(key ledger.Key, position string) {
-	if !t.hold(key) {
+// await has the change at a position judged again if a record comes to a point.
+func (t *Tracer) await(p point, position string) {
+	if !t.hold(p) {
 		return
 	}
-	point, _ := ledger.Get[meetingPoint](t.tx, key)
-	if !point.Awaited || !point.Kept {
-		point.Awaited, point.Kept = true, true
-		t.tx.Put(key, point)
+	met := p.Await(t.agenda, position)
+	if !met.Awaited || !met.Kept {
+		met.Awaited, met.Kept = true, true
+		p.Put(t.tx, met)
 	}
-	t.tx.Put(key.Child(position), struct{}{})
 }

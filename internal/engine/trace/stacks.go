@@ -6,8 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/fastjson"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/rules/origin"
 )
@@ -15,24 +17,20 @@ import (
 // Stack operations are filed by account, not region, since IAM logs their
 // calls in another. They do not expire: a stack may keep its role for years.
 
-func stackTopic(op origin.StackOp) string {
-	return ledger.StackTopic(op.Account, op.Region, op.Stack)
-}
+// stackTopic lists the operations that may have set a stack's role. In format 1 it listed the others too.
+func stackTopic(op origin.StackOp) operations { return ofStacks.Of(op.Account, op.Region, op.Stack) }
 
-func changeSetTopic(op origin.StackOp) string {
-	return ledger.ChangeSetTopic(op.Account, op.Region, op.ChangeSet)
-}
-
-func opKey(topic string, op origin.StackOp) ledger.Key {
-	return ledger.Key{Topic: topic, Name: change.Position(op.Time, op.EventID)}
+func changeSetTopic(op origin.StackOp) operations {
+	return ofChangeSets.Of(op.Account, op.Region, op.ChangeSet)
 }
 
 // homeKey is where an operation is filed first. A change set counts only once it is executed.
-func homeKey(op origin.StackOp) ledger.Key {
+func homeKey(op origin.StackOp) ledger.Key[origin.StackOp] {
+	topic := ofAccounts.Of(op.Account)
 	if op.Call == origin.CreateChangeSet {
-		return opKey(changeSetTopic(op), op)
+		topic = changeSetTopic(op)
 	}
-	return opKey(ledger.OperationsTopic(op.Account), op)
+	return topic.Key(change.Position(op.Time, op.EventID))
 }
 
 // maySetRole reports whether later operations on the stack may inherit a role from this one.
@@ -41,29 +39,26 @@ func maySetRole(op origin.StackOp) bool {
 }
 
 func (t *Tracer) addStackOp(op origin.StackOp) {
-	if _, known := ledger.Peek[origin.StackOp](t.tx, homeKey(op)); known {
+	home := homeKey(op)
+	known, stored := home.Peek(t.tx)
+	if stored && (op.Caller.Doubtful || fastjson.Same(known, op)) {
 		return
 	}
-	t.tx.Put(homeKey(op), op)
+	home.Put(t.tx, op)
+	// These only copy the note above, which guards them.
 	switch {
 	case op.Stack != "" && maySetRole(op):
-		t.tx.Put(opKey(stackTopic(op), op), op)
+		stackTopic(op).Key(home.Name).PutBlind(t.tx, op)
 	case op.Stack == "" && op.ChangeSetARN != "":
-		t.tx.Put(ledger.ExecutedKey(op.ChangeSetARN), op)
+		executions.Of(op.ChangeSetARN).Own().PutBlind(t.tx, op)
 	}
-	if _, listed := ledger.Peek[struct{}](t.tx, accountKey(op.Account)); !listed {
-		t.tx.Put(accountKey(op.Account), struct{}{})
+	stackAccounts.Ensure(t.tx, op.Account)
+	p := stacksPoint(op.Account)
+	if met, _ := p.Get(t.tx); met.Awaited {
+		p.Tell(t.agenda, met, work.Span{From: change.Position(op.Time, ""), To: t.lastAffected(op)})
+	} else {
+		p.Put(t.tx, met) // So that a change which is starting to wait sees this operation.
 	}
-	key := ledger.StacksTrace(op.Account)
-	point, _ := ledger.Get[meetingPoint](t.tx, key)
-	t.tx.Put(key, point)
-	if point.Awaited {
-		t.wake(key.Topic, change.Position(op.Time, ""), t.lastAffected(op))
-	}
-}
-
-func accountKey(account string) ledger.Key {
-	return ledger.Key{Topic: ledger.StackAccountsTopic(), Name: account}
 }
 
 // lastAffected returns the last position that an operation can bear on, or "" if there is no telling.
@@ -75,8 +70,8 @@ func (t *Tracer) lastAffected(op origin.StackOp) string {
 		return change.Position(op.Time.Add(origin.Reach), "~")
 	}
 	// Its role is inherited until another operation names one.
-	later := ledger.Span{Topic: stackTopic(op), From: change.Position(op.Time, "~"), Limit: maxLookups}
-	for _, next := range ledger.Range[origin.StackOp](t.tx, later) {
+	later := ledger.Span{From: change.Position(op.Time, "~"), Limit: maxLookups}
+	for _, next := range stackTopic(op).Range(t.tx, later) {
 		if next.Call != origin.CreateChangeSet && t.named(next).setsRole() {
 			return change.Position(next.Time.Add(origin.Reach), "~")
 		}
@@ -93,11 +88,11 @@ const (
 )
 
 // opsBetween yields a topic's operations between two times, latest first.
-func (t *Tracer) opsBetween(topic string, since, until time.Time) iter.Seq[origin.StackOp] {
-	span := ledger.Span{Topic: topic, From: change.Position(since, ""), To: change.Position(until, "~"), Descending: true}
+func (t *Tracer) opsBetween(topic operations, since, until time.Time) iter.Seq[origin.StackOp] {
+	span := ledger.Span{From: change.Position(since, ""), To: change.Position(until, "~"), Descending: true}
 	return func(yield func(origin.StackOp) bool) {
 		seen := 0
-		for _, op := range ledger.Range[origin.StackOp](t.tx, span) {
+		for _, op := range topic.Range(t.tx, span) {
 			seen++
 			if !yield(op) || seen == maxOps {
 				return
@@ -106,7 +101,7 @@ func (t *Tracer) opsBetween(topic string, since, until time.Time) iter.Seq[origi
 	}
 }
 
-func (t *Tracer) opsUpTo(topic string, until time.Time) iter.Seq[origin.StackOp] {
+func (t *Tracer) opsUpTo(topic operations, until time.Time) iter.Seq[origin.StackOp] {
 	return t.opsBetween(topic, time.Time{}, until)
 }
 
@@ -115,10 +110,10 @@ const anyRole = "*"
 
 // stackUses returns the operations in an account that may have set a role to make a change.
 func (t *Tracer) stackUses(account, role string, c *change.Change) []origin.StackUse {
-	t.await(ledger.StacksTrace(account), c.Position())
+	t.await(stacksPoint(account), c.Position())
 	var known, unknown []origin.StackOp
 	inHour, usedInHour := 0, false
-	for op := range t.opsBetween(ledger.OperationsTopic(account), c.Time.Add(-origin.Reach), c.Time) {
+	for op := range t.opsBetween(ofAccounts.Of(account), c.Time.Add(-origin.Reach), c.Time) {
 		recent := c.Time.Sub(op.Time) <= origin.Overlap
 		if recent {
 			inHour++
@@ -221,6 +216,23 @@ func (t *Tracer) tookEffect(op origin.StackOp, by time.Time) bool {
 	if op.Call != origin.CreateChangeSet {
 		return true
 	}
-	execution, executed := ledger.Peek[origin.StackOp](t.tx, ledger.ExecutedKey(op.ChangeSetARN))
+	execution, executed := executions.Of(op.ChangeSetARN).Own().Peek(t.tx)
 	return executed && !execution.Time.After(by)
 }
+
+// operations lists some by position.
+type operations = ledger.Topic[origin.StackOp]
+
+const (
+	ofAccounts   operations = ledger.Operations
+	ofStacks     operations = ledger.Stacks
+	ofChangeSets operations = ledger.ChangeSets
+	// executions has, by a change set's ARN, an execution that did not name its stack.
+	executions operations = ledger.Executed
+
+	stackAccounts ledger.List           = ledger.StackAccounts
+	byAccount     ledger.Topic[meeting] = ledger.StackTraces
+)
+
+// stacksPoint is where changes wait for any stack operation in an account.
+func stacksPoint(account string) point { return work.At(byAccount.Of(account)) }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"offtrail/internal/engine/event"
+	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/config"
 	"offtrail/internal/rules/origin"
@@ -14,57 +15,56 @@ import (
 
 // Tracer works within one transaction.
 type Tracer struct {
-	tx   *ledger.Tx
-	cfg  *config.Config
-	now  time.Time
-	wake Wake
+	agenda *work.Agenda
+	tx     *ledger.Tx
+	cfg    *config.Config
+	now    time.Time
 
 	operations map[string]operation // by event id
 	// bareUntil has, by a stack's topic, a time up to which nothing may have set its role.
-	bareUntil map[string]time.Time
+	bareUntil map[operations]time.Time
 	// held has the notes that the change in hand has waited under or kept.
-	held map[ledger.Key]bool
+	held map[point]bool
 	// recalled has the grants in that change's earlier lineage.
 	recalled []origin.Grant
 }
 
-// Wake asks that the changes listed under a topic be judged again, between two positions. Either may be "".
-type Wake func(topic, from, to string)
-
 // New returns a tracer for a transaction.
-func New(tx *ledger.Tx, cfg *config.Config, now time.Time, wake Wake) *Tracer {
+func New(agenda *work.Agenda, cfg *config.Config, now time.Time) *Tracer {
 	return &Tracer{
-		tx: tx, cfg: cfg, now: now, wake: wake,
-		operations: map[string]operation{}, bareUntil: map[string]time.Time{}, held: map[ledger.Key]bool{},
+		agenda: agenda, tx: agenda.Tx, cfg: cfg, now: now,
+		operations: map[string]operation{}, bareUntil: map[operations]time.Time{}, held: map[point]bool{},
 	}
 }
 
-// Add keeps events that are not changes.
-func (t *Tracer) Add(events []*event.Event) {
-	var keys []ledger.Key
+// Add keeps events that are not changes, in place of anything else that was concluded from their records.
+// A session that is seen live is let go after a month, unless a verdict has come to rest on it.
+func (t *Tracer) Add(events []*event.Event, live bool) {
 	for _, e := range events {
 		if e.Grant != nil {
-			keys = append(keys, grantKeys(e.Grant)...)
+			t.tx.Expect(addresses(grantPoints(e.Grant))...)
 		} else {
-			keys = append(keys, homeKey(*e.StackOp), ledger.StacksTrace(e.StackOp.Account))
+			t.tx.Expect(homeKey(*e.StackOp).Address, stacksPoint(e.StackOp.Account).Address)
 		}
+		t.tx.Expect(recordKey(e.Facts.Time, e.ID()).Address)
 	}
-	t.tx.Prefetch(nil, keys)
 	for _, e := range events {
+		var expires time.Time
 		if e.Grant != nil {
-			t.addGrant(e.Grant)
+			expires = t.addGrant(e.Grant, live)
 		} else {
 			t.addStackOp(*e.StackOp)
 		}
+		t.addRecord(e, expires)
 	}
 }
 
 // Keys returns the notes that tracing a change is sure to read.
-func Keys(e *event.Event) []ledger.Key {
-	if !(origin.Link{Identity: e.Caller}).Traceable() {
+func Keys(e *event.Event) []ledger.Address {
+	if caller := (origin.Link{Identity: e.Caller}); !caller.Traceable() && !caller.HasToken() {
 		return nil
 	}
-	return sessionKeys(e.Caller)
+	return addresses(sessionPoints(e.Caller))
 }
 
 // Lineage returns who is behind a change, as far as the records show. Its earlier

@@ -19,24 +19,28 @@ import (
 
 // Find returns the subjects that a key, an ARN, a pattern or a short name stands for.
 // Those whose key ends in a short name are preferred to those that only hold it.
-func Find(ctx context.Context, store ledger.Store, name string) (subjects []string, err error) {
+func Find(ctx context.Context, store ledger.Store, name string) ([]string, error) {
 	name = resource.Key(name)
-	err = ledger.Update(ctx, store, func(tx *ledger.Tx) {
-		patterns, prefix, holding := []string{"*:" + name, "*/" + name, "*" + name + "*"}, "", name
-		switch {
-		case glob.IsPattern(name):
-			patterns, holding = []string{name}, ""
-		case strings.HasPrefix(name, "arn:") || resource.IsObject(name):
-			patterns, prefix, holding = []string{name}, name, ""
-		}
-		candidates := ledger.Names(tx, ledger.Resources, prefix, holding)
+	patterns, prefix, holding := []string{"*:" + name, "*/" + name, "*" + name + "*"}, "", name
+	switch {
+	case glob.IsPattern(name):
+		patterns, holding = []string{name}, ""
+	case strings.HasPrefix(name, "arn:") || resource.IsObject(name):
+		patterns, prefix, holding = []string{name}, name, ""
+	}
+	return ledger.View(ctx, store, func(tx *ledger.Tx) (subjects []string) {
+		candidates := history.Subjects(tx, prefix, holding)
 		for i := 0; i < len(patterns) && len(subjects) == 0; i++ {
 			subjects = slices.DeleteFunc(slices.Clone(candidates), func(subject string) bool {
 				return subject != name && !glob.MatchFold(patterns[i], resource.KeyOf(subject))
 			})
 		}
+		if len(subjects) == 1 {
+			return subjects
+		}
+		// An object's changes move to another history when its cluster's place is learnt.
+		return slices.DeleteFunc(subjects, func(subject string) bool { return resource.IsObject(subject) && history.Open(tx, subject).IsEmpty() })
 	})
-	return subjects, err
 }
 
 // Row is one field of a resource, and where its value came from. Its JSON names are a public contract.
@@ -65,17 +69,17 @@ type Description struct {
 }
 
 // Describe returns a resource as it was at a time, or is now if that is zero. With since, it has only what differs from then.
-func Describe(ctx context.Context, store ledger.Store, subject string, since, at time.Time) (d Description, err error) {
-	err = ledger.Update(ctx, store, func(tx *ledger.Tx) {
+func Describe(ctx context.Context, store ledger.Store, subject string, since, at time.Time) (Description, error) {
+	return ledger.View(ctx, store, func(tx *ledger.Tx) Description {
 		h := history.Open(tx, subject)
 		state := h.StateAt(at)
-		d = Description{Place: h.Place(), Gone: state.Gone(), Rows: rowsOf(state)}
+		d := Description{Place: h.Place(), Gone: state.Gone(), Rows: rowsOf(state)}
 		if !since.IsZero() {
 			d.Rows = differences(h.StateAt(since), state)
 		}
 		attribute(tx, h, d.Rows, at)
+		return d
 	})
-	return d, err
 }
 
 func rowOf(state drift.State, name string) Row {

@@ -34,13 +34,11 @@ func (d *Doctor) staleness(ctx context.Context, hub *stack) (Result, error) {
 	if eng.Config, err = stored.Config(); err != nil {
 		return Result{}, err
 	}
-	upgrading, err := eng.NeedsUpgrade(ctx)
-	if err != nil || upgrading {
-		return result(Unknown, hub.name, "the ledger is still being upgraded from format 1").fix("Run doctor again later; sweep goes on with it each minute."), err
-	}
 	stale, err := eng.Staleness(ctx)
+	stale.Unsettled = false // A busy ledger always has a revision under way.
 	if err != nil || stale.Due() {
-		return result(Fail, hub.name, "a rejudge is due: %s", stale).fix("Run `offtrail rejudge --ledger '%s'`.", hub.outputs["Ledger"]), err
+		return result(Unknown, hub.name, "the ledger is being judged again, since %s", stale).
+			fix("Run doctor again later; sweep goes on with it each minute, and `offtrail rejudge --ledger '%s'` does it now.", hub.outputs["Ledger"]), err
 	}
 	return result(Pass, hub.name, "every change was judged by this release's rules and the deployed config"), nil
 }

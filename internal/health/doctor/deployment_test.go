@@ -13,8 +13,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/heartbeat"
 	"offtrail/internal/health/doctor"
-	"offtrail/internal/health/heartbeat"
 	"offtrail/internal/lambda/handler"
 	"offtrail/internal/model/config"
 	pt "offtrail/internal/testkit/doctortest"

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"offtrail/internal/engine/scans"
-	"offtrail/internal/ledger"
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/text"
 )
@@ -20,7 +19,7 @@ func (d *Doctor) scans(ctx context.Context) []Result {
 	if err != nil {
 		return []Result{unread(hub.name, err)}
 	}
-	round, _, err := ledger.Load[scans.Round](ctx, store, ledger.ScanningKey())
+	round, _, err := scans.LastRound.Load(ctx, store)
 	if err != nil {
 		return []Result{unreadLedger(hub.name, err)}
 	}

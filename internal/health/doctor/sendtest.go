@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -130,14 +131,11 @@ func (t *trial) awaitChange(ctx context.Context) (string, error) {
 func (t *trial) awaitAlert(ctx context.Context, timing *Timing) Result {
 	due, held := t.Now(), ""
 	for {
-		var alert outbox.Alert
-		var pending bool
-		var entry *ledger.Entry
+
 		// The entry is read second: an alert that was withdrawn leaves the outbox too, and only the entry tells.
-		err := ledger.Update(ctx, t.store, func(tx *ledger.Tx) {
-			alert, pending = ledger.Peek[outbox.Alert](tx, ledger.Outbox.Key(timing.Change+"#1"))
-			entry = tx.Entry(timing.Change)
-		})
+		alert, pending, err := outbox.Pending.Key(timing.Change+"#1").Load(ctx, t.store)
+		entry, entryErr := ledger.View(ctx, t.store, func(tx *ledger.Tx) *ledger.Entry { return tx.Entry(timing.Change) })
+		err = cmp.Or(err, entryErr)
 		switch {
 		case err != nil:
 			return unreadLedger(t.role, err)

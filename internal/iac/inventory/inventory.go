@@ -10,12 +10,14 @@ import (
 	"time"
 
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/evidence"
 	"offtrail/internal/engine/scans"
 	"offtrail/internal/engine/view"
 	"offtrail/internal/iac/terraform"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/drift"
 )
@@ -50,11 +52,18 @@ type Row struct {
 	Drift []string `json:"drift,omitempty"`
 	// Dangers words what is grave in it as it stands.
 	Dangers []string `json:"dangers,omitempty"`
+
+	open drift.Row
 }
 
 // NeedsWork reports whether something remains to be reconciled.
 func (r Row) NeedsWork() bool {
 	return r.Status == Drifted || r.Status == Unmanaged || r.Status == Missing || r.Status != Excepted && len(r.Drift) > 0
+}
+
+// IsIn reports whether the resource is in a place, or its drift concerns that.
+func (r Row) IsIn(where ledger.Where) bool {
+	return where.HasResource(r.Place) || slices.ContainsFunc(r.open.Behind(), where.Holds)
 }
 
 // Inventory is every resource that is known to exist, or that should.
@@ -64,6 +73,18 @@ type Inventory struct {
 	Scanned time.Time
 	// Unseen lists what the states have, and neither a scan nor a record has shown.
 	Unseen []terraform.Managed
+}
+
+// Lacks names what the states have in a place, and the ledger cannot answer for.
+func (i *Inventory) Lacks(where ledger.Where) []evidence.Lack {
+	unseen := slices.DeleteFunc(slices.Clone(i.Unseen), func(m terraform.Managed) bool { return !where.HasResource(m.Place) })
+	if len(unseen) == 0 {
+		return nil
+	}
+	return []evidence.Lack{{
+		What:   "Left out " + text.Count(len(unseen), "resource") + " of the states that no scan or record has shown, such as " + unseen[0].Address,
+		Remedy: "scan where they are, or narrow the list with --account, --region or --cluster",
+	}}
 }
 
 // Tally words the rows: "212 of 230 managed: 3 drifted, 15 unmanaged". What AWS and controllers made is nobody's to manage.
@@ -95,7 +116,11 @@ func Take(ctx context.Context, eng *engine.Engine, states terraform.States) (*In
 	if err != nil {
 		return nil, err
 	}
-	t := taking{eng: eng, states: states, drift: map[string]drift.Row{}, known: map[string]drift.State{}}
+	exceptions, err := eng.Exceptions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t := taking{eng: eng, states: states, exceptions: exceptions, drift: map[string]drift.Row{}, known: map[string]drift.State{}}
 	for _, row := range drifted {
 		t.drift[row.Subject()] = row
 	}
@@ -104,23 +129,20 @@ func Take(ctx context.Context, eng *engine.Engine, states terraform.States) (*In
 			t.known[r.Resource] = r.State
 		}
 	}
-	inventory := &Inventory{}
+	inventory, err := ledger.View(ctx, eng.Store, t.absent)
 	for _, r := range resources {
 		if r.State.Present() && !t.known[catalog.ParentKey(r.Resource)].Gone() {
 			inventory.Rows = append(inventory.Rows, t.rowOf(r))
 		}
 	}
-	err = ledger.Update(ctx, eng.Store, func(tx *ledger.Tx) {
-		inventory.Scanned = scans.Latest(tx)
-		t.addMissing(tx, inventory)
-	})
 	slices.SortStableFunc(inventory.Rows, func(a, b Row) int { return cmp.Compare(a.Resource, b.Resource) })
 	return inventory, err
 }
 
 type taking struct {
-	eng    *engine.Engine
-	states terraform.States
+	eng        *engine.Engine
+	states     terraform.States
+	exceptions drift.Exceptions
 	// drift is by subject, and known by key.
 	drift map[string]drift.Row
 	known map[string]drift.State
@@ -128,7 +150,7 @@ type taking struct {
 
 func (t taking) rowOf(r view.Resource) Row {
 	open := t.drift[r.Subject()]
-	row := Row{Place: r.Place, Differences: t.states.Differences(r.Place, r.State)}
+	row := Row{Place: r.Place, open: open, Differences: t.states.Differences(r.Place, r.State)}
 	for _, item := range open.Fields {
 		row.Drift = append(row.Drift, item.Field)
 	}
@@ -137,12 +159,13 @@ func (t taking) rowOf(r view.Resource) Row {
 	maker := r.State.Get(drift.Exists).Maker
 	builtIn := maker == change.Service || maker == "" && r.State.Get(catalog.BuiltInMark).Value == change.True
 	unaccounted := row.Address == "" && maker != change.Pipeline
+	isUnmanaged := unaccounted && (inState != nil || maker == change.Manual)
 	switch {
-	case open.Status == drift.Excepted:
+	case t.excuses(open, row.Differences, isUnmanaged):
 		row.Status, row.Owner = Excepted, open.Owner
 	case builtIn && row.Address == "":
 		row.Status = Service
-	case unaccounted && (inState != nil || maker == change.Manual):
+	case isUnmanaged:
 		row.Status = Unmanaged
 	case len(row.Drift)+len(row.Differences) > 0:
 		row.Status = Drifted
@@ -159,15 +182,33 @@ func (t taking) rowOf(r view.Resource) Row {
 	return row
 }
 
-// addMissing adds what the states have and the ledger does not.
-func (t taking) addMissing(tx *ledger.Tx, inventory *Inventory) {
+// excuses reports whether a resource's drift is excepted, and exceptions also cover each field
+// that differs from the state and, where that is at issue, its existence.
+func (t taking) excuses(open drift.Row, differences []terraform.Difference, existence bool) bool {
+	var fields []string
+	for _, d := range differences {
+		fields = append(fields, d.Field)
+	}
+	if existence {
+		fields = append(fields, drift.Exists)
+	}
+	isLeft := func(field string) bool {
+		hasDrifted := slices.ContainsFunc(open.Fields, func(item drift.Item) bool { return item.Field == field })
+		return !hasDrifted && !t.exceptions.Allow(open.Resource, field, t.eng.Now())
+	}
+	return open.Status == drift.Excepted && !slices.ContainsFunc(fields, isLeft)
+}
+
+// absent returns an inventory of what the states have and the ledger does not.
+func (t taking) absent(tx *ledger.Tx) *Inventory {
+	inventory := &Inventory{Scanned: scans.Latest(tx)}
 	scopes := scans.Scopes(tx)
 	for _, m := range t.states.Resources() {
 		if t.known[m.Resource].Present() {
 			continue
 		}
-		listedWhole := func(scope ledger.Key) bool {
-			last := scans.WholeBefore(tx, scope, time.Time{})
+		listedWhole := func(scope scans.Scope) bool {
+			last := scope.WholeBefore(tx, time.Time{})
 			return last != nil && last.Prefix == catalog.ScopeOf(m.Resource) && last.Lacks(tx, m.Resource)
 		}
 		if !t.known[m.Resource].Gone() && !slices.ContainsFunc(scopes, listedWhole) {
@@ -175,9 +216,11 @@ func (t taking) addMissing(tx *ledger.Tx, inventory *Inventory) {
 			continue
 		}
 		row := Row{Place: m.Place, Status: Missing, Address: m.Address}
-		if open := t.drift[resource.Subject(m.Resource, m.Account, m.Region)]; open.Status == drift.Excepted {
+		open := t.drift[resource.Subject(m.Resource, m.Account, m.Region)]
+		if t.excuses(open, nil, true) {
 			row.Status, row.Owner = Excepted, open.Owner
 		}
 		inventory.Rows = append(inventory.Rows, row)
 	}
+	return inventory
 }

@@ -7,7 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
+	"time"
 
 	tfjson "github.com/hashicorp/terraform-json"
 	"golang.org/x/text/encoding/unicode"
@@ -126,6 +128,8 @@ type Plan struct {
 	Scope
 	// Tool is terraform or opentofu, and Version its version.
 	Tool, Version string
+	// Time is when it was made, if it says.
+	Time time.Time
 	// changes are what it would do, and refreshed what it found changed outside Terraform.
 	changes, refreshed []*transition
 	// configured is set if the plan includes its configuration.
@@ -163,6 +167,7 @@ func ReadPlan(data []byte) (*Plan, error) {
 		prior.addModule(raw.PriorState.Values.RootModule)
 	}
 	p := &Plan{Scope: prior.Scope, Tool: "terraform", Version: raw.TerraformVersion}
+	p.Time = laxjson.Parse(strconv.Quote(raw.Timestamp)).Time()
 	blocks := map[string]map[string]*tfjson.Expression{}
 	if raw.Config != nil {
 		addBlocks(blocks, "", raw.Config.RootModule)

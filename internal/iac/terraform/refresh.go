@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/tfvalue"
 	"offtrail/internal/rules/drift"
 )
@@ -82,4 +83,27 @@ func (t *transition) setByPart(changes index[*transition], name string) bool {
 			return o.mapping().part && v.Present()
 		})
 	})
+}
+
+// Stirred returns the accounts and the cluster in which the plan's refresh found what the ledger does not explain.
+func (p *Plan) Stirred(judgments []Judgment) (places []resource.Cluster) {
+	add := func(place resource.Cluster) {
+		if !slices.Contains(places, place) {
+			places = append(places, place)
+		}
+	}
+	for _, j := range judgments {
+		switch account := resource.Account(j.Resource); {
+		case j.Verdict != Unattributed:
+		case strings.Contains(j.Address, "kubernetes_") && len(p.Clusters) == 1:
+			add(resource.Cluster{Name: p.Clusters[0]})
+		case resource.IsAccount(account) || len(p.Accounts) == 0:
+			add(resource.Cluster{Account: text.When(resource.IsAccount(account), account)})
+		default:
+			for _, account := range p.Accounts {
+				add(resource.Cluster{Account: account})
+			}
+		}
+	}
+	return places
 }

@@ -46,7 +46,7 @@ func audit(t *testing.T, store ledger.Store, d events.CloudwatchLogsEvent) (map[
 	_, err = handler.NewAudit(&engine.Engine{Store: store, Config: cfg, Now: time.Now, Live: true}, "eu-west-1", quiet).Handle(t.Context(), d)
 	pending := map[string]*change.Change{}
 	must(t, ledger.Update(t.Context(), store, func(tx *ledger.Tx) {
-		for _, a := range ledger.List[outbox.Alert](tx, ledger.Outbox) {
+		for _, a := range outbox.Pending.All(tx) {
 			pending[a.Change.ID] = a.Change
 		}
 	}))

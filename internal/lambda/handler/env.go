@@ -23,7 +23,7 @@ import (
 	"offtrail/internal/alert/publish"
 	"offtrail/internal/engine"
 	"offtrail/internal/engine/event"
-	"offtrail/internal/health/heartbeat"
+	"offtrail/internal/engine/heartbeat"
 	"offtrail/internal/iac/restore"
 	"offtrail/internal/ledger/dynamo"
 	"offtrail/internal/model/config"

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/coverage"
 	"offtrail/internal/engine/event"
 	"offtrail/internal/model/config"
 	"offtrail/internal/record"
@@ -37,7 +38,19 @@ func NewFeed(cfg *config.Config, region string, log *slog.Logger, keep func(cont
 // NewAudit returns the feed that stores the writes.
 func NewAudit(eng *engine.Engine, region string, log *slog.Logger) *Feed {
 	eng.Observe = func(u engine.Update) { logUpdate(log, u) }
-	return NewFeed(eng.Config, region, log, eng.Add)
+	covered := coverage.Recorder{Store: eng.Store}
+	return NewFeed(eng.Config, region, log, func(ctx context.Context, found []*event.Event) error {
+		if err := eng.Add(ctx, found); err != nil {
+			return err
+		}
+		var seen record.Presences
+		for _, e := range found {
+			if p, ok := coverage.PresenceOf(&e.Facts); ok {
+				seen.Add(p)
+			}
+		}
+		return covered.Note(ctx, seen)
+	})
 }
 
 // Handle logs and passes an entry that it cannot read. It fails if keep

@@ -19,7 +19,7 @@ import (
 	"offtrail/internal/alert/publish"
 	"offtrail/internal/engine"
 	"offtrail/internal/engine/event"
-	"offtrail/internal/health/heartbeat"
+	"offtrail/internal/engine/heartbeat"
 	"offtrail/internal/lambda/handler"
 	"offtrail/internal/ledger"
 	"offtrail/internal/ledger/dynamo"
@@ -55,8 +55,8 @@ func newIngest(store ledger.Store) *handler.Ingest {
 // stream returns the outbox as the table's stream would show it.
 func stream(t testing.TB, store ledger.Store) (batch events.DynamoDBEvent) {
 	must(t, ledger.Update(t.Context(), store, func(tx *ledger.Tx) {
-		for name, pending := range ledger.List[outbox.Alert](tx, ledger.Outbox) {
-			_, notes, err := store.Read(t.Context(), nil, []ledger.Key{pending.Key()})
+		for name, pending := range outbox.Pending.All(tx) {
+			_, notes, err := store.Read(t.Context(), nil, []ledger.Address{pending.Key().Address})
 			must(t, err)
 			batch.Records = append(batch.Records, events.DynamoDBEventRecord{Change: events.DynamoDBStreamRecord{
 				SequenceNumber: name,

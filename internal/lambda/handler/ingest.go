@@ -10,9 +10,10 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/coverage"
 	"offtrail/internal/engine/event"
+	"offtrail/internal/engine/heartbeat"
 	"offtrail/internal/engine/settings"
-	"offtrail/internal/health/heartbeat"
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/model/metric"
 	"offtrail/internal/record"
@@ -21,17 +22,18 @@ import (
 
 // Ingest stores the events in SQS messages.
 type Ingest struct {
-	engine *engine.Engine
-	hub    heartbeat.Site
-	log    *slog.Logger
-	parser event.Parser
-	reader source.Reader
+	engine   *engine.Engine
+	hub      heartbeat.Site
+	log      *slog.Logger
+	parser   event.Parser
+	reader   source.Reader
+	coverage coverage.Recorder
 }
 
 // NewIngest returns a handler that logs each change that engine stores.
 func NewIngest(eng *engine.Engine, hub heartbeat.Site, parser event.Parser, log *slog.Logger) *Ingest {
 	eng.Observe = func(u engine.Update) { logUpdate(log, u) }
-	return &Ingest{engine: eng, hub: hub, log: log, parser: parser, reader: source.Reader{Filter: parser}}
+	return &Ingest{engine: eng, hub: hub, log: log, parser: parser, reader: source.Reader{Filter: parser}, coverage: coverage.Recorder{Store: eng.Store}}
 }
 
 func logUpdate(log *slog.Logger, u engine.Update) {
@@ -56,17 +58,23 @@ func (h *Ingest) Handle(ctx context.Context, batch events.SQSEvent) (events.SQSE
 
 	found := make([][]*event.Event, len(batch.Records))
 	problems := make([]error, len(batch.Records))
+	seen := make([]record.Presences, len(batch.Records))
 	for i, message := range batch.Records {
 		if site, ok := heartbeatIn(message.Body); ok {
-			problems[i] = h.beat(ctx, site)
+			seen[i], problems[i] = site.Covers(h.engine.Config, h.hub, record.DayOf(h.engine.Now())), h.beat(ctx, site)
 		} else {
-			found[i], problems[i] = h.read(message.Body)
+			found[i], seen[i], problems[i] = h.read(message.Body)
 		}
 	}
 	if err := h.engine.Add(ctx, slices.Concat(found...)); err != nil {
 		h.log.Warn("the batch failed; taking its messages one by one", "error", err)
 		for i := range found {
 			problems[i] = errors.Join(problems[i], h.engine.Add(ctx, found[i]))
+		}
+	}
+	for i := range seen {
+		if problems[i] == nil {
+			problems[i] = h.coverage.Note(ctx, seen[i])
 		}
 	}
 
@@ -104,11 +112,13 @@ func heartbeatIn(body string) (heartbeat.Site, bool) {
 
 var errNoRecord = errors.New("the message holds no CloudTrail record")
 
-func (h *Ingest) read(body string) (found []*event.Event, problem error) {
+func (h *Ingest) read(body string) (found []*event.Event, seen record.Presences, problem error) {
 	h.reader.Record = h.parser.AppendTo(&found)
 	h.reader.Problem = func(err error) { problem = err }
-	if tally := h.reader.Read("body", strings.NewReader(body)); tally.Records == 0 && problem == nil {
+	h.reader.Presence = seen.Add
+	tally := h.reader.Read("body", strings.NewReader(body))
+	if tally.Records == 0 && problem == nil {
 		problem = errNoRecord
 	}
-	return found, problem
+	return found, seen, problem
 }

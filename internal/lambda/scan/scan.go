@@ -14,8 +14,8 @@ import (
 
 	"offtrail/internal/alert/outbox"
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/heartbeat"
 	"offtrail/internal/engine/scans"
-	"offtrail/internal/health/heartbeat"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
@@ -51,7 +51,7 @@ func (s *Scan) Handle(ctx context.Context, _ struct{}) (struct{}, error) {
 }
 
 func (s *Scan) run(ctx context.Context) error {
-	round, _, err := ledger.Load[scans.Round](ctx, s.Engine.Store, ledger.ScanningKey())
+	round, _, err := scans.LastRound.Load(ctx, s.Engine.Store)
 	if err != nil {
 		return err
 	}
@@ -127,5 +127,5 @@ func (s *Scan) report(ctx context.Context, place live.Place, unread []string) er
 }
 
 func (s *Scan) save(ctx context.Context, round scans.Round) error {
-	return ledger.Update(ctx, s.Engine.Store, func(tx *ledger.Tx) { tx.Put(ledger.ScanningKey(), round) })
+	return ledger.Update(ctx, s.Engine.Store, func(tx *ledger.Tx) { scans.LastRound.Put(tx, round) })
 }

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,9 +11,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/coverage"
 	"offtrail/internal/engine/event"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/metric"
+	"offtrail/internal/record"
 	"offtrail/internal/rules/origin"
 	"offtrail/internal/source"
 	"offtrail/internal/source/history"
@@ -34,6 +37,8 @@ type checkpoint struct {
 	Span  time.Duration `json:"span"`
 }
 
+const checkpoints ledger.Topic[checkpoint] = ledger.Checkpoints
+
 // heal feeds in the events that EventBridge did not deliver. Each region has a rate limit of its own.
 func (s *Sweep) heal(ctx context.Context) error {
 	var regions errgroup.Group
@@ -47,9 +52,9 @@ func (s *Sweep) healPlace(ctx context.Context, p place) error {
 	if !p.forwards {
 		return nil
 	}
-	key := ledger.HealedKey(p.Account, p.Region)
+	key := checkpoints.Of(p.Account, p.Region).Own()
 	if p.Account == s.Hub.Account {
-		key = ledger.HealedKey(p.Region)
+		key = checkpoints.Of(p.Region).Own()
 	}
 	if err := s.advance(ctx, p, key); err != nil {
 		return fmt.Errorf("healing %s: %w", p.Region, err)
@@ -58,14 +63,14 @@ func (s *Sweep) healPlace(ctx context.Context, p place) error {
 }
 
 // advance compares the next span of a place's history with the ledger.
-func (s *Sweep) advance(ctx context.Context, p place, key ledger.Key) error {
+func (s *Sweep) advance(ctx context.Context, p place, key ledger.Key[checkpoint]) error {
 	now := s.Engine.Now()
-	at, known, err := ledger.Load[checkpoint](ctx, s.Engine.Store, key)
+	at, known, err := key.Load(ctx, s.Engine.Store)
 	if err != nil {
 		return err
 	}
 	save := func() error {
-		return ledger.Update(context.WithoutCancel(ctx), s.Engine.Store, func(tx *ledger.Tx) { tx.Put(key, at) })
+		return ledger.Update(context.WithoutCancel(ctx), s.Engine.Store, func(tx *ledger.Tx) { key.Put(tx, at) })
 	}
 	if !known { // What happened before offtrail was there is history, and must not alert.
 		at = checkpoint{now.Add(overlap), usualSpan}
@@ -129,10 +134,12 @@ func (s *Sweep) anyUntraced(ctx context.Context, account string, since time.Time
 // feed adds what the ledger lacks, a page at a time. What it has, even by import, is left alone.
 func (s *Sweep) feed(ctx context.Context, pages source.Logs) error {
 	var found []*event.Event
+	var seen record.Presences
 	reader := source.Reader{
-		Filter:  s.Parser,
-		Record:  s.Parser.AppendTo(&found),
-		Problem: func(err error) { s.Log.Error("unreadable event", "error", err) },
+		Presence: seen.Add,
+		Filter:   s.Parser,
+		Record:   s.Parser.AppendTo(&found),
+		Problem:  func(err error) { s.Log.Error("unreadable event", "error", err) },
 	}
 	for page, err := range pages {
 		if err != nil {
@@ -148,13 +155,13 @@ func (s *Sweep) feed(ctx context.Context, pages source.Logs) error {
 			return err
 		}
 	}
-	return ctx.Err()
+	return cmp.Or(ctx.Err(), coverage.Note(ctx, s.Engine.Store, coverage.Of(seen)))
 }
 
 func (s *Sweep) addMissing(ctx context.Context, events []*event.Event) error {
 	var ids []string
 	for _, e := range events {
-		if e.ID() != "" {
+		if e.IsChange() {
 			ids = append(ids, e.ID())
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/smithy-go"
 
-	"offtrail/internal/health/heartbeat"
+	"offtrail/internal/engine/heartbeat"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/catalog"
@@ -57,19 +57,23 @@ func (s *Sweep) memberPlaces(ctx context.Context) ([]place, error) {
 }
 
 // takeNext claims the round's next places, so that a run that overlaps this one takes others.
-func (s *Sweep) takeNext(ctx context.Context, places []place) (next []place, err error) {
-	err = ledger.Update(ctx, s.Engine.Store, func(tx *ledger.Tx) {
-		r, _ := ledger.Get[round](tx, ledger.RoundKey())
-		next = slices.DeleteFunc(slices.Clone(places), func(p place) bool { return p.String() <= r.After })
+func (s *Sweep) takeNext(ctx context.Context, places []place) ([]place, error) {
+	next, err := ledger.Apply(ctx, s.Engine.Store, func(tx *ledger.Tx) []place {
+		r, _ := roundKey.Get(tx)
+		next := slices.DeleteFunc(slices.Clone(places), func(p place) bool { return p.String() <= r.After })
 		if now := s.Engine.Now(); r.Began.IsZero() || len(next) == 0 && now.Sub(r.Began) >= probeEvery {
 			r.Began, next = now, places
 		}
 		if next = next[:min(len(next), atOnce)]; len(next) > 0 {
 			r.After = next[len(next)-1].String()
-			tx.Put(ledger.RoundKey(), r)
+			roundKey.Put(tx, r)
 		}
+		return next
 	})
-	return next, err
+	if err != nil {
+		return nil, err
+	}
+	return next, nil
 }
 
 // visit names a place that cannot be read, rather than fail for it.
@@ -92,3 +96,5 @@ func (s *Sweep) visit(ctx context.Context, p place, found *findings) {
 	}
 	found.add(unreachable, p, "", problem)
 }
+
+var roundKey = ledger.Topic[round](ledger.Round).Own()

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"offtrail/internal/alert/outbox"
-	"offtrail/internal/health/heartbeat"
+	"offtrail/internal/engine/heartbeat"
 	"offtrail/internal/health/probe"
 	"offtrail/internal/model/change"
 )

@@ -26,7 +26,7 @@ import (
 	"offtrail/internal/alert/publish"
 	"offtrail/internal/engine"
 	"offtrail/internal/engine/event"
-	"offtrail/internal/health/heartbeat"
+	"offtrail/internal/engine/heartbeat"
 	"offtrail/internal/lambda/handler"
 	"offtrail/internal/lambda/sweep"
 	"offtrail/internal/ledger/dynamo"

@@ -3,6 +3,7 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -17,9 +18,8 @@ import (
 	"offtrail/internal/alert/publish"
 	"offtrail/internal/engine"
 	"offtrail/internal/engine/event"
-	"offtrail/internal/health/heartbeat"
+	"offtrail/internal/engine/heartbeat"
 	"offtrail/internal/lambda/handler"
-	"offtrail/internal/ledger"
 )
 
 // Sweep is the scheduled function's handler.
@@ -85,8 +85,8 @@ func (s *Sweep) Handle(ctx context.Context, _ struct{}) (struct{}, error) {
 	return struct{}{}, errors.Join(append(errs, s.visitMembers(ctx))...)
 }
 
-// Revise goes on with an upgrade, and with the revisions that handlers had no time to finish.
-// Both save their progress, so running out of time is no failure.
+// Revise goes on with the revisions that handlers had no time to finish, with an upgrade, and with a rejudge under new rules or a new config.
+// All save their progress, so running out of time is no failure.
 func (s *Sweep) Revise(ctx context.Context) error {
 	if err := handler.RememberConfig(ctx, s.Engine); err != nil {
 		return err
@@ -94,7 +94,7 @@ func (s *Sweep) Revise(ctx context.Context) error {
 	// Revisions get their turn first, since they may alert.
 	err := s.Engine.Settle(ctx)
 	if err == nil {
-		err = s.Engine.Upgrade(ctx, nil)
+		err = s.Engine.Refresh(ctx, nil)
 	}
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		s.Log.Warn("revision goes on in the next run")
@@ -116,18 +116,17 @@ func (s *Sweep) remind(ctx context.Context) error {
 func (s *Sweep) Flush(ctx context.Context) error {
 	var due []outbox.Alert
 	now := s.Engine.Now()
-	err := ledger.Update(ctx, s.Engine.Store, func(tx *ledger.Tx) {
-		for _, a := range ledger.List[outbox.Alert](tx, ledger.Outbox) {
-			// The heartbeat is notify's alone, or it would prove nothing.
-			if a.Change == nil && a.Notice == nil {
-				continue
-			}
-			if held := !a.Due.IsZero(); held && !a.Due.After(now) || !held && now.Sub(a.Queued) >= outbox.Overdue {
-				due = append(due, a)
-			}
+	pending, err := outbox.Pending.LoadAll(ctx, s.Engine.Store)
+	for _, a := range pending {
+		// The heartbeat is notify's alone, or it would prove nothing.
+		if a.Change == nil && a.Notice == nil {
+			continue
 		}
-	})
-	slices.SortFunc(due, func(a, b outbox.Alert) int { return a.Queued.Compare(b.Queued) })
+		if held := !a.Due.IsZero(); held && !a.Due.After(now) || !held && now.Sub(a.Queued) >= outbox.Overdue {
+			due = append(due, a)
+		}
+	}
+	slices.SortFunc(due, func(a, b outbox.Alert) int { return cmp.Or(a.Queued.Compare(b.Queued), cmp.Compare(a.Name, b.Name)) })
 	for _, failure := range s.Publisher.Publish(ctx, due) {
 		return errors.Join(err, failure) // The log has each.
 	}

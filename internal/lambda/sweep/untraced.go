@@ -27,15 +27,15 @@ func (s *Sweep) ReportUntraced(ctx context.Context) error {
 			Kind: "untraced-session", Severity: change.Medium, Title: "No record shows who assumed these pipelines' roles",
 			Command: []string{"changes", "--origin", "pipeline", "--since", q.Since.UTC().Format(time.RFC3339)},
 		}
-		var seen []change.Session
+		var seen []*change.Change
 		for c, err := range s.Engine.Store.Find(ctx, q) {
 			if err != nil {
 				return nil, err
 			}
-			if c.IsVerified() || !wantsTrace(s.Engine.Config, c.Pipeline) || slices.ContainsFunc(seen, c.Session.Same) {
+			if c.IsVerified() || !wantsTrace(s.Engine.Config, c.Pipeline) || slices.ContainsFunc(seen, c.SameSession) {
 				continue
 			}
-			seen = append(seen, c.Session)
+			seen = append(seen, &c)
 			n.Add(fmt.Sprintf("pipeline %s, as %s, in change %s", c.Pipeline, c.Session.Name, c.ID), c.Account, c.Cluster)
 		}
 		if len(n.Lines) == 0 {

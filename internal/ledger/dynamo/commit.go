@@ -39,11 +39,11 @@ func leavesTombstones(b ledger.Batch) bool { return len(b.Entries) > 0 }
 
 // tombstonesOf returns the batch that removes those of another, unless they have become notes again.
 func tombstonesOf(b ledger.Batch) ledger.Batch {
-	tombstones := ledger.Batch{Guards: map[ledger.Key]ledger.Stamp{}}
+	tombstones := ledger.Batch{Guards: map[ledger.Address]ledger.Stamp{}}
 	for _, note := range b.Notes {
 		if note.Body == nil && leavesTombstones(b) {
 			tombstones.Notes = append(tombstones.Notes, note)
-			tombstones.Guards[note.Key] = 0
+			tombstones.Guards[note.Address] = 0
 		}
 	}
 	return tombstones
@@ -112,9 +112,9 @@ func (s *Store) transaction(b ledger.Batch) ([]types.TransactWriteItem, error) {
 	unwritten := maps.Clone(b.Guards)
 	for _, note := range b.Notes {
 		var when expression.Expression
-		if stamp, guarded := b.Guards[note.Key]; guarded {
+		if stamp, guarded := b.Guards[note.Address]; guarded {
 			when = stillHas(stamp)
-			delete(unwritten, note.Key)
+			delete(unwritten, note.Address)
 		}
 		if note.Body != nil {
 			attrs, err := encodeNote(note, b.Stamp)
@@ -122,12 +122,12 @@ func (s *Store) transaction(b ledger.Batch) ([]types.TransactWriteItem, error) {
 			continue
 		}
 		if leavesTombstones(b) {
-			attrs, err := encodeNote(ledger.Note{Key: note.Key, Expires: time.Now()}, 0)
+			attrs, err := encodeNote(ledger.Note{Address: note.Address, Expires: time.Now()}, 0)
 			put(attrs, err, when)
 			continue
 		}
 		items = append(items, types.TransactWriteItem{Delete: &types.Delete{
-			TableName: &s.table, Key: noteKey(note.Key).attributes(), ConditionExpression: when.Condition(),
+			TableName: &s.table, Key: noteKey(note.Address).attributes(), ConditionExpression: when.Condition(),
 			ExpressionAttributeNames: when.Names(), ExpressionAttributeValues: when.Values(),
 		}})
 	}

@@ -57,7 +57,7 @@ func encodeEntry(entry *ledger.Entry, stamp ledger.Stamp) (attributes, error) {
 }
 
 func encodeNote(note ledger.Note, stamp ledger.Stamp) (attributes, error) {
-	key := noteKey(note.Key)
+	key := noteKey(note.Address)
 	item := Item{PK: key.PK, SK: key.SK, Format: ledger.Format, Stamp: stamp, Doc: string(note.Body)}
 	if !note.Expires.IsZero() {
 		item.Expires = note.Expires.Unix()
@@ -107,8 +107,8 @@ func (it Item) Entry() (entry ledger.Entry, err error) {
 
 // Note returns the item as a note. A topic too long for a key comes back as its digest.
 func (it Item) Note() ledger.Note {
-	key := ledger.Key{Topic: strings.TrimPrefix(it.PK, NotePrefix), Name: strings.TrimPrefix(it.SK, "#")}
-	note := ledger.Note{Key: key, Body: []byte(it.Doc), Stamp: it.Stamp}
+	key := ledger.Address{Topic: strings.TrimPrefix(it.PK, NotePrefix), Name: strings.TrimPrefix(it.SK, "#")}
+	note := ledger.Note{Address: key, Body: []byte(it.Doc), Stamp: it.Stamp}
 	if it.Expires != 0 {
 		note.Expires = time.Unix(it.Expires, 0).UTC()
 	}

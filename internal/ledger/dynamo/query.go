@@ -85,10 +85,10 @@ func (c *cursor) all(ctx context.Context) iter.Seq2[Item, error] {
 
 // Notes implements [ledger.Store].
 func (s *Store) Notes(ctx context.Context, span ledger.Span) iter.Seq2[ledger.Note, error] {
-	from := noteKey(ledger.Key{Topic: span.Topic, Name: span.From})
+	from := noteKey(ledger.Address{Topic: span.Topic, Name: span.From})
 	names := expression.Key(SortKey).GreaterThanEqual(expression.Value(from.SK))
 	if span.To != "" {
-		names = expression.Key(SortKey).Between(expression.Value(from.SK), expression.Value(noteKey(ledger.Key{Name: span.To}).SK))
+		names = expression.Key(SortKey).Between(expression.Value(from.SK), expression.Value(noteKey(ledger.Address{Name: span.To}).SK))
 	}
 	keys := expression.Key(PartitionKey).Equal(expression.Value(from.PK)).And(names)
 	return func(yield func(ledger.Note, error) bool) {

@@ -20,7 +20,7 @@ const (
 const (
 	ChangePrefix = "change#"
 	NotePrefix   = "note#"
-	OutboxPrefix = NotePrefix + string(ledger.Outbox) + "#"
+	OutboxPrefix = NotePrefix + ledger.Outbox + "#"
 )
 
 // Index is a global secondary index. Its keys are strings.
@@ -55,7 +55,7 @@ func changeKey(id string) itemKey {
 	return itemKey{ChangePrefix + string(prefix[:min(len(prefix), idPrefixLength)]), id}
 }
 
-func noteKey(key ledger.Key) itemKey {
+func noteKey(key ledger.Address) itemKey {
 	// A key attribute may not be empty, so every name gets a first character.
 	return itemKey{NotePrefix + bounded(key.Topic), "#" + key.Name}
 }

@@ -41,9 +41,9 @@ func (*Store) Lanes() int { return 16 }
 func (*Store) Close() error { return nil }
 
 // Read implements [ledger.Store].
-func (s *Store) Read(ctx context.Context, ids []string, keys []ledger.Key) ([]ledger.Entry, []ledger.Note, error) {
+func (s *Store) Read(ctx context.Context, ids []string, keys []ledger.Address) ([]ledger.Entry, []ledger.Note, error) {
 	var wanted []attributes
-	noteKeys := make(map[itemKey]ledger.Key, len(keys))
+	noteKeys := make(map[itemKey]ledger.Address, len(keys))
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 		wanted = append(wanted, changeKey(id).attributes())
 	}
@@ -64,7 +64,7 @@ func (s *Store) Read(ctx context.Context, ids []string, keys []ledger.Key) ([]le
 		for _, item := range slices.DeleteFunc(found, Item.isTombstone) {
 			if key, isNote := noteKeys[itemKey{item.PK, item.SK}]; isNote {
 				note := item.Note()
-				note.Key = key
+				note.Address = key
 				notes = append(notes, note)
 				continue
 			}

@@ -72,7 +72,7 @@ const unindexedFrom = 30_000
 type writing struct {
 	stamp   ledger.Stamp
 	entries map[string]*ledger.Entry
-	notes   map[ledger.Key]*ledger.Note
+	notes   map[ledger.Address]*ledger.Note
 	done    chan struct{}
 	err     error
 }
@@ -144,19 +144,19 @@ func (b *bulk) applyAfterOthers(ctx context.Context, tx *sql.Tx, batch ledger.Ba
 func promise(batch ledger.Batch) *writing {
 	w := &writing{
 		stamp: batch.Stamp, done: make(chan struct{}),
-		entries: make(map[string]*ledger.Entry, len(batch.Entries)), notes: make(map[ledger.Key]*ledger.Note, len(batch.Notes)),
+		entries: make(map[string]*ledger.Entry, len(batch.Entries)), notes: make(map[ledger.Address]*ledger.Note, len(batch.Notes)),
 	}
 	for i := range batch.Entries {
 		w.entries[batch.Entries[i].Change.ID] = &batch.Entries[i]
 	}
 	for i := range batch.Notes {
-		w.notes[batch.Notes[i].Key] = &batch.Notes[i]
+		w.notes[batch.Notes[i].Address] = &batch.Notes[i]
 	}
 	return w
 }
 
 // Read implements [ledger.Store]. It takes from the latest commit what that has, and the rest from the file.
-func (b *bulk) Read(ctx context.Context, ids []string, keys []ledger.Key) ([]ledger.Entry, []ledger.Note, error) {
+func (b *bulk) Read(ctx context.Context, ids []string, keys []ledger.Address) ([]ledger.Entry, []ledger.Note, error) {
 	w, held := b.latest.Load(), b.census.Load()
 	var entries []ledger.Entry
 	var notes []ledger.Note
@@ -168,10 +168,10 @@ func (b *bulk) Read(ctx context.Context, ids []string, keys []ledger.Key) ([]led
 		}
 		return promised || held.lacks(keyOfEntry(id))
 	})
-	keys = slices.DeleteFunc(slices.Clone(keys), func(key ledger.Key) bool {
+	keys = slices.DeleteFunc(slices.Clone(keys), func(key ledger.Address) bool {
 		note, promised := w.notes[key]
 		if promised && note.Body != nil {
-			notes = append(notes, ledger.Note{Key: key, Body: note.Body, Expires: note.Expires, Stamp: w.stamp})
+			notes = append(notes, ledger.Note{Address: key, Body: note.Body, Expires: note.Expires, Stamp: w.stamp})
 		}
 		return promised || held.lacks(key)
 	})

@@ -26,7 +26,7 @@ func open(t *testing.T, path string) *sqlite.Store {
 	return store
 }
 
-var counter = ledger.Key{Topic: "counter"}
+var counter = ledger.Address{Topic: "counter"}
 
 func increment(tx *ledger.Tx) {
 	n, _ := ledger.Get[int](tx, counter)
@@ -42,7 +42,7 @@ func TestABulkLoadSeesItsOwnCommitsAndOthers(t *testing.T) {
 			interrupted := i%10 != 5
 			err = errors.Join(err, ledger.Update(t.Context(), bulk, func(tx *ledger.Tx) {
 				increment(tx)
-				tx.Put(ledger.Key{Topic: "list", Name: fmt.Sprint(i)}, true)
+				tx.Put(ledger.Address{Topic: "list", Name: fmt.Sprint(i)}, true)
 				if !interrupted { // Another process commits between this one's reading and its writing.
 					interrupted = true
 					tx.Fail(ledger.Update(t.Context(), other, increment))
@@ -104,7 +104,7 @@ func TestABulkLoadCopiesItsLogToTheFileAsItGoes(t *testing.T) {
 	err := store.InBulk(t.Context(), func(bulk ledger.Store) (err error) {
 		for i := range notes {
 			err = errors.Join(err, ledger.Update(t.Context(), bulk, func(tx *ledger.Tx) {
-				tx.Put(ledger.Key{Topic: "large", Name: fmt.Sprint(i)}, strings.Repeat("x", mebibyte))
+				tx.Put(ledger.Address{Topic: "large", Name: fmt.Sprint(i)}, strings.Repeat("x", mebibyte))
 			}))
 		}
 		return err

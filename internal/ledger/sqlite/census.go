@@ -27,7 +27,7 @@ func (s *Store) takeCensus(ctx context.Context) (*census, error) {
 	if err := s.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM changes)`).Scan(&hasChanges); err != nil || hasChanges {
 		return nil, s.wrap(err)
 	}
-	scanKey := func(row *sql.Rows) (key ledger.Key, err error) {
+	scanKey := func(row *sql.Rows) (key ledger.Address, err error) {
 		err = row.Scan(&key.Topic, &key.Name)
 		return key, err
 	}
@@ -43,20 +43,20 @@ func (s *Store) takeCensus(ctx context.Context) (*census, error) {
 }
 
 // keyOfEntry is no note's key, since every note has a topic.
-func keyOfEntry(id string) ledger.Key { return ledger.Key{Name: id} }
+func keyOfEntry(id string) ledger.Address { return ledger.Address{Name: id} }
 
-func (c *census) place(key ledger.Key) (word *atomic.Uint64, mask uint64) {
+func (c *census) place(key ledger.Address) (word *atomic.Uint64, mask uint64) {
 	hash := maphash.Comparable(c.seed, key)
 	return &c.bits[hash%censusWords], 1<<(hash>>58) | 1<<(hash>>52&63) | 1<<(hash>>46&63)
 }
 
-func (c *census) add(key ledger.Key) {
+func (c *census) add(key ledger.Address) {
 	word, mask := c.place(key)
 	word.Or(mask)
 }
 
 // lacks reports whether a key is sure not to be in the ledger. A nil census is sure of nothing.
-func (c *census) lacks(key ledger.Key) bool {
+func (c *census) lacks(key ledger.Address) bool {
 	if c == nil {
 		return false
 	}
@@ -72,6 +72,6 @@ func (c *census) addBatch(b ledger.Batch) {
 		c.add(keyOfEntry(b.Entries[i].Change.ID))
 	}
 	for _, note := range b.Notes {
-		c.add(note.Key)
+		c.add(note.Address)
 	}
 }

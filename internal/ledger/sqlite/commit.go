@@ -44,19 +44,19 @@ func (s *Store) apply(ctx context.Context, tx *sql.Tx, b ledger.Batch) error {
 	return s.writeNotes(ctx, tx, b)
 }
 
-func checkGuards(ctx context.Context, tx *sql.Tx, guards map[ledger.Key]ledger.Stamp) error {
+func checkGuards(ctx context.Context, tx *sql.Tx, guards map[ledger.Address]ledger.Stamp) error {
 	result, err := tx.QueryContext(ctx, `SELECT topic, name, stamp FROM `+joinKeys, keyList(slices.Collect(maps.Keys(guards))))
 	if err != nil {
 		return err
 	}
 	defer result.Close() //nolint:errcheck // Err reports the same.
-	stored := make(map[ledger.Key]ledger.Stamp, len(guards))
+	stored := make(map[ledger.Address]ledger.Stamp, len(guards))
 	for result.Next() {
 		var note ledger.Note
 		if err := result.Scan(&note.Topic, &note.Name, &note.Stamp); err != nil {
 			return err
 		}
-		stored[note.Key] = note.Stamp
+		stored[note.Address] = note.Stamp
 	}
 	if err := result.Err(); err != nil {
 		return err

@@ -48,11 +48,10 @@ func sieve(q *ledger.Query) (where string, args []any) {
 	if q.Unaccounted {
 		where += ` AND origin = 'manual'`
 	}
-	accounts := q.Accounts
-	if len(q.Groups) > 0 {
-		accounts = nil
+	if len(q.Accounts) == 1 && len(q.Groups) == 0 {
+		where, args = where+` AND (doc LIKE ? OR doc NOT LIKE '%"account":"%"action":%')`, append(args, "%"+q.Accounts[0]+"%")
 	}
-	for _, wanted := range [][]string{{q.Actor}, {q.Resource}, q.AccessKeys, q.Pipelines, accounts, q.Regions, q.Actions, strs(q.Outcomes), strs(q.Techniques)} {
+	for _, wanted := range [][]string{q.Actors, {q.Resource}, q.Resources, q.AccessKeys, q.Pipelines, q.Actions, strs(q.Outcomes), strs(q.Techniques)} {
 		if len(wanted) == 0 || slices.ContainsFunc(wanted, func(s string) bool { return !plainPattern.MatchString(s) }) {
 			continue
 		}

@@ -38,7 +38,7 @@ func rows[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error),
 // joinKeys selects the notes named by the argument that keyList makes.
 const joinKeys = `json_each(?) AS wanted CROSS JOIN notes ON topic = wanted.value ->> 0 AND name = wanted.value ->> 1`
 
-func keyList(keys []ledger.Key) string {
+func keyList(keys []ledger.Address) string {
 	pairs := make([][2]string, len(keys))
 	for i, key := range keys {
 		pairs[i] = [2]string{key.Topic, key.Name}
@@ -47,7 +47,7 @@ func keyList(keys []ledger.Key) string {
 }
 
 // Read implements [ledger.Store].
-func (s *Store) Read(ctx context.Context, ids []string, keys []ledger.Key) (entries []ledger.Entry, notes []ledger.Note, err error) {
+func (s *Store) Read(ctx context.Context, ids []string, keys []ledger.Address) (entries []ledger.Entry, notes []ledger.Note, err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, nil, err
 	}

@@ -16,13 +16,18 @@ type Change struct {
 	Order   Order  `json:"order,omitempty"`
 	Account string `json:"account,omitempty"`
 	// Group is the config's group that the account is in.
-	Group    string  `json:"account_group,omitempty"`
-	Region   string  `json:"region,omitempty"`
-	Action   Action  `json:"action"`
-	Resource string  `json:"resource,omitempty"`
-	Cluster  string  `json:"cluster,omitempty"`
-	Outcome  Outcome `json:"outcome"`
-	Error    string  `json:"error,omitempty"`
+	Group    string `json:"account_group,omitempty"`
+	Region   string `json:"region,omitempty"`
+	Action   Action `json:"action"`
+	Resource string `json:"resource,omitempty"`
+	Cluster  string `json:"cluster,omitempty"`
+	// OtherResources and OtherAccounts are those that it concerns too: the group that a user joins, the account that a grant is into.
+	OtherResources []string `json:"other_resources,omitempty"`
+	OtherAccounts  []string `json:"other_accounts,omitempty"`
+	// RenamedTo is the key that it gave its resource.
+	RenamedTo string  `json:"renamed_to,omitempty"`
+	Outcome   Outcome `json:"outcome"`
+	Error     string  `json:"error,omitempty"`
 	// Requested marks a call that only started an update, which may still fail.
 	Requested bool `json:"requested,omitempty"`
 
@@ -98,18 +103,6 @@ type Session struct {
 	Name      string    `json:"name"`
 	Started   time.Time `json:"started,omitzero"`
 	AccessKey string    `json:"access_key_id,omitempty"`
-}
-
-// Same reports whether two calls came from one session. The console changes
-// keys within a session, and Kubernetes logs no start time, so either will do.
-func (s Session) Same(other Session) bool {
-	if s.Name != other.Name {
-		return false
-	}
-	if !s.Started.IsZero() && !other.Started.IsZero() {
-		return s.Started.Equal(other.Started)
-	}
-	return s.AccessKey == other.AccessKey
 }
 
 // Tool is the program that made a call, by its own account.
@@ -191,4 +184,23 @@ func IsLongTermKey(key string) bool { return strings.HasPrefix(key, "AKIA") }
 func (c *Change) Address() netip.Addr {
 	address, _ := netip.ParseAddr(c.SourceIP)
 	return address.Unmap().WithZone("")
+}
+
+// SameSession reports whether two changes came from one session. A name and a
+// second do not show that, since callers choose the name and may share the second.
+func (c *Change) SameSession(other *Change) bool {
+	a, b := c.Session, other.Session
+	switch {
+	case a.Name != b.Name:
+		return false
+	case a.AccessKey != "" && a.AccessKey == b.AccessKey:
+		return true
+	}
+	return a.Started.Equal(b.Started) && c.Actor == other.Actor && (c.changesKeys() || other.changesKeys()) && (!a.Started.IsZero() || a.AccessKey == b.AccessKey)
+}
+
+// changesKeys reports whether the call's key may not be its session's, as with the console and a service that acts for its caller.
+func (c *Change) changesKeys() bool {
+	byService := c.SourceIP != "" && !c.Address().IsValid()
+	return c.Session.AccessKey == "" || c.Channel == Console || c.Channel == CloudShell || byService
 }

@@ -6,7 +6,6 @@ import (
 
 	"offtrail/internal/model/glob"
 	"offtrail/internal/model/resource"
-	"offtrail/internal/model/text"
 )
 
 // Who returns the actor as short as a line of text can have it.
@@ -57,15 +56,6 @@ func (v Verdict) Ruling() string {
 		return "service (controller " + v.Controller + ")"
 	}
 	return string(v.Origin)
-}
-
-// Subject names the one thing that the change is to. It is the resource's key
-// and, since a Kubernetes object's does not say which cluster of that name it is in, its place.
-func (c *Change) Subject() string { return resource.Subject(c.Resource, c.Account, c.Region) }
-
-// Where words the change's place: "111122223333 (production) eu-west-1".
-func (c *Change) Where() string {
-	return strings.TrimSpace(c.Account + text.When(c.Group != "", " ("+c.Group+")") + " " + c.Region)
 }
 
 // IsActor reports whether a name or a pattern stands for an actor, by its whole or its short name.

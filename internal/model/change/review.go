@@ -12,6 +12,9 @@ type Exception struct {
 	Reason string    `json:"reason"`
 	Ticket string    `json:"ticket,omitempty"`
 	Until  time.Time `json:"until"`
+	// GrantedBy is who recorded it, where the owner is only a name that they typed. Self says that they made the change too.
+	GrantedBy string `json:"granted_by,omitempty"`
+	Self      bool   `json:"self,omitempty"`
 }
 
 // Words describes the exception, and is "" for none.
@@ -19,7 +22,8 @@ func (e *Exception) Words() string {
 	if e == nil {
 		return ""
 	}
-	return "until " + e.Until.Format(time.RFC3339) + ", owned by " + e.Owner + ": " + WithTicket(e.Reason, e.Ticket)
+	granted := text.When(e.GrantedBy != "", ", granted by "+e.GrantedBy) + text.When(e.Self, ", who made the change")
+	return "until " + e.Until.Format(time.RFC3339) + ", owned by " + e.Owner + granted + ": " + WithTicket(e.Reason, e.Ticket)
 }
 
 // Review says who looked at a change afterwards, and why it may stand.

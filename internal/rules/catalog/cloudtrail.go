@@ -13,8 +13,11 @@ const updateTrail = "cloudtrail update-trail --name {arn} "
 
 var namedTrail = named("trail", "cloudtrail", "trail/", "name", "trailName")
 
-// TrailLogging is the field that says whether a trail is logging.
-const TrailLogging = "logging"
+// The fields that say whether a trail is logging, and whether it takes management writes.
+const (
+	TrailLogging = "logging"
+	TrailWrites  = "managementEvents.write"
+)
 
 var (
 	trailLogging      = param(TrailLogging).terraform("enable_logging").restoredBy("cloudtrail {start}-logging --name {arn}")

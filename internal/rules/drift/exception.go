@@ -97,6 +97,7 @@ func (all Exceptions) TermsFor(c *change.Change, fields []string) (found *change
 		covers := inForce && e.Covers(c.Resource) && e.Admits(c) && !slices.ContainsFunc(fields, beyond)
 		if covers && (found == nil || e.Terms().Until.After(found.Until)) {
 			found = new(e.Terms())
+			found.GrantedBy, found.Self = e.By, c.IsBy(e.By)
 		}
 	}
 	return found
@@ -126,4 +127,9 @@ func (all Exceptions) Replaced() Exceptions {
 		previous[e.Resource] = &all[i]
 	}
 	return all
+}
+
+// Allow reports whether an exception that is in force lets anyone change a resource's field.
+func (all Exceptions) Allow(resource, field string, now time.Time) bool {
+	return all.latest(resource, func(e Exception) bool { return !e.Lapsed(now) && e.CoversField(field) && len(e.Actors) == 0 }) != nil
 }

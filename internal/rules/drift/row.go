@@ -122,3 +122,11 @@ func closedLast(closed []Item) (Status, []Item) {
 	}
 	return last.Status, items
 }
+
+// Behind returns the changes behind all its fields.
+func (r Row) Behind() (changes []*change.Change) {
+	for _, item := range r.Fields {
+		changes = append(changes, item.Behind...)
+	}
+	return changes
+}

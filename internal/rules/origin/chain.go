@@ -19,6 +19,8 @@ type Chain []Link
 type Link struct {
 	cloudtrail.Identity
 	Assumed Assumption `json:"assumed,omitzero"`
+	// TokenOf is the access key that asked for the link's own, if that is a user's temporary one.
+	TokenOf string `json:"token_of,omitempty"`
 }
 
 // Actor returns the person or workload furthest back.
@@ -125,9 +127,11 @@ func (l Lineage) Links() []Link {
 
 // KeysBehind returns the access keys of all but the caller, nearest first.
 func (l Lineage) KeysBehind() (keys []string) {
-	for i, link := range l.Links() {
-		if i > 0 && link.AccessKey != "" && !slices.Contains(keys, link.AccessKey) {
-			keys = append(keys, link.AccessKey)
+	for _, link := range l.Links() {
+		for _, key := range []string{link.AccessKey, link.TokenOf} {
+			if key != "" && key != l.Chain[0].AccessKey && !slices.Contains(keys, key) {
+				keys = append(keys, key)
+			}
 		}
 	}
 	return keys

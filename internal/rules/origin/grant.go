@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/record/cloudtrail"
 )
@@ -17,7 +18,7 @@ var AssumeCalls = []string{"AssumeRole", "AssumeRoleWithSAML", "AssumeRoleWithWe
 const AssumeRoot = "AssumeRoot"
 
 // SessionCalls are all the calls that a chain follows.
-var SessionCalls = append(slices.Clip(AssumeCalls), AssumeRoot)
+var SessionCalls = slices.Concat(AssumeCalls, []string{AssumeRoot}, TokenCalls)
 
 // ClusterServices are the services, EKS aside, that work inside clusters under their service-linked roles.
 var ClusterServices = []string{
@@ -50,7 +51,7 @@ func GrantOf(r *cloudtrail.Record) (Grant, bool) {
 	g := Grant{
 		Session:   r.Response.Get("assumedRoleUser.arn").String(),
 		AccessKey: r.Response.Get("credentials.accessKeyId").String(),
-		To:        Link{r.Identity, Assumption{Call: r.Name, Role: role, EventID: r.ID, Time: r.Time, Run: runIn(r.Agent)}},
+		To:        Link{Identity: r.Identity, Assumed: Assumption{Call: r.Name, Role: role, EventID: r.ID, Time: r.Time, Run: runIn(r.Agent)}},
 	}
 	if prefix, _, ok := strings.Cut(role, ":role/"); ok && g.Session == "" {
 		g.Session = strings.Replace(prefix, ":iam:", ":sts:", 1) + ":assumed-role/" + resource.Name(role) + "/" + r.Param("roleSessionName")
@@ -59,7 +60,9 @@ func GrantOf(r *cloudtrail.Record) (Grant, bool) {
 		g.Session = "arn:" + resource.Partition(r.Region) + ":iam::" + cmp.Or(resource.Account(target), target) + ":root"
 		g.To.Assumed.Role = g.Session
 	}
-	if r.Name != "AssumeRole" {
+	if slices.Contains(TokenCalls, r.Name) {
+		g.Session = cmp.Or(r.Response.Get("federatedUser.arn").String(), r.Identity.ARN)
+	} else if r.Name != "AssumeRole" {
 		g.To.Name = cmp.Or(r.Response.First("subjectFromWebIdentityToken", "subject").String(), g.To.Name)
 	}
 	const longest = 2048 // AWS allows none of these to be longer.
@@ -106,7 +109,7 @@ func Prefer(a, b Grant) int {
 // maxDepth is the most links that a chain follows.
 const maxDepth = 10
 
-// Trace follows a caller back, asking grantOf who was granted each role session.
+// Trace follows a caller back, asking grantOf who was granted each session.
 func Trace(caller cloudtrail.Identity, grantOf func(cloudtrail.Identity) (Grant, bool)) Chain {
 	chain := Chain{{Identity: caller}}
 	for len(chain) < maxDepth && chain[len(chain)-1].Traceable() {
@@ -118,7 +121,18 @@ func Trace(caller cloudtrail.Identity, grantOf func(cloudtrail.Identity) (Grant,
 		last.Issuer = cmp.Or(last.Issuer, grant.To.Assumed.Role)
 		chain = append(chain, grant.To)
 	}
+	if last := &chain[len(chain)-1]; last.HasToken() {
+		if grant, ok := grantOf(last.Identity); ok {
+			last.TokenOf = grant.To.AccessKey
+		}
+	}
 	return chain
+}
+
+// HasToken reports whether this is a user with a temporary key, which one of the TokenCalls may have given.
+func (l Link) HasToken() bool {
+	isUser := l.Type == cloudtrail.IAMUser || l.Type == cloudtrail.Root && !l.AssumedRoot
+	return l.Type == cloudtrail.FederatedUser || isUser && !l.Console && l.AccessKey != "" && !change.IsLongTermKey(l.AccessKey)
 }
 
 // Traceable reports whether an STS record could say more of who this is.
@@ -126,3 +140,6 @@ func (l Link) Traceable() bool {
 	_, _, isRole := l.RoleSession()
 	return isRole && !l.IsIdentityCenter() && !l.IsServiceLinked() || l.Type == cloudtrail.Root && l.AssumedRoot
 }
+
+// TokenCalls give a user a temporary key, which acts as the same user.
+var TokenCalls = []string{"GetFederationToken", "GetSessionToken"}

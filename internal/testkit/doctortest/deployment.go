@@ -14,8 +14,8 @@ import (
 	"offtrail/internal/alert/outbox"
 	"offtrail/internal/engine"
 	"offtrail/internal/engine/event"
+	"offtrail/internal/engine/heartbeat"
 	"offtrail/internal/engine/scans"
-	"offtrail/internal/health/heartbeat"
 	"offtrail/internal/lambda/handler"
 	"offtrail/internal/ledger"
 	"offtrail/internal/ledger/dynamo"
@@ -138,7 +138,7 @@ func (d *Deployment) OnTag(caller trailtest.Caller, deliver func(*event.Event)) 
 // Scanned plays the scan function, which has got so far.
 func (d *Deployment) Scanned(round scans.Round) {
 	d.t.Helper()
-	d.Must(nil, ledger.Update(d.t.Context(), d.Engine.Store, func(tx *ledger.Tx) { tx.Put(ledger.ScanningKey(), round) }))
+	d.Must(nil, ledger.Update(d.t.Context(), d.Engine.Store, func(tx *ledger.Tx) { scans.LastRound.Put(tx, round) }))
 }
 
 // Ingest plays the function of that name.
@@ -151,9 +151,9 @@ func (d *Deployment) Ingest(e *event.Event) {
 // Publish empties the outbox of the alerts that are due, as notify and sweep do once SNS has them.
 func (d *Deployment) Publish() {
 	err := ledger.Update(d.t.Context(), d.Engine.Store, func(tx *ledger.Tx) {
-		for _, alert := range ledger.List[outbox.Alert](tx, ledger.Outbox) {
+		for _, alert := range outbox.Pending.All(tx) {
 			if alert.Change != nil && !alert.Due.After(d.Engine.Now()) {
-				tx.Delete(alert.Key())
+				alert.Key().Delete(tx)
 			}
 		}
 	})

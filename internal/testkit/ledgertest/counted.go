@@ -22,7 +22,7 @@ func (c *Counted) During(work func()) int {
 }
 
 // Read implements [ledger.Store].
-func (c *Counted) Read(ctx context.Context, ids []string, keys []ledger.Key) ([]ledger.Entry, []ledger.Note, error) {
+func (c *Counted) Read(ctx context.Context, ids []string, keys []ledger.Address) ([]ledger.Entry, []ledger.Note, error) {
 	entries, notes, err := c.Store.Read(ctx, ids, keys)
 	c.items.Add(int64(len(entries) + len(notes)))
 	return entries, notes, err

@@ -4,10 +4,12 @@ package audit
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/evidence"
 	"offtrail/internal/engine/settings"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
@@ -33,7 +35,7 @@ type Report struct {
 	// Listed has, oldest first, the changes that someone must answer for, and Decisions the answers.
 	Listed    map[Class][]change.Change
 	Decisions []change.Change
-	// SelfReviewed counts those of class Reviewed whose maker reviewed them.
+	// SelfReviewed counts those that only their maker reviewed, or granted the exception for.
 	SelfReviewed int
 
 	// Drift and Exceptions are as they stood at the period's end.
@@ -41,6 +43,10 @@ type Report struct {
 	Exceptions drift.Exceptions
 	Configs    []Config
 	Blind      Blind
+	// Evidence has the coverage of the period, and what the ledger lacks to say that nothing is unaccounted.
+	Evidence evidence.Assessment
+
+	question evidence.Question
 }
 
 // Config is one that was in force in the period, or that judges the ledger now.
@@ -50,9 +56,22 @@ type Config struct {
 	To time.Time
 }
 
-// New returns a report with nothing in it. The query's period must have an end.
+// New returns a report with nothing in it. Its period ends now at the latest.
 func New(q ledger.Query, now time.Time) *Report {
-	return &Report{Query: q, Generated: now, Counts: map[Class]int{}, Accounts: map[string]int{}, Automated: map[Account]int{}, Listed: map[Class][]change.Change{}}
+	question := evidence.About(q)
+	question.Whole = true
+	return &Report{
+		Query: q.Within(q.Since, now), question: question, Generated: now,
+		Counts: map[Class]int{}, Accounts: map[string]int{}, Automated: map[Account]int{}, Listed: map[Class][]change.Change{},
+	}
+}
+
+// Finding words what the audit comes to.
+func (r *Report) Finding() string {
+	if r.Counts[Unaccounted] == 0 && len(r.Evidence.Lacks) > 0 {
+		return "those are accounted for, but evidence is lacking"
+	}
+	return strconv.Itoa(r.Counts[Unaccounted]) + " unaccounted"
 }
 
 // Add counts a change. They come oldest first.
@@ -74,7 +93,7 @@ func (r *Report) Add(c change.Change) {
 		c.Diff = nil
 		r.Listed[account.Class] = append(r.Listed[account.Class], c)
 	}
-	if account.Class == Reviewed && c.Review.Self {
+	if account.Self {
 		r.SelfReviewed++
 	}
 }
@@ -82,13 +101,16 @@ func (r *Report) Add(c change.Change) {
 // Complete adds all that does not come from the period's changes.
 func (r *Report) Complete(ctx context.Context, eng *engine.Engine) (err error) {
 	end := r.Query.Until.Add(-time.Microsecond)
-	if r.Drift, r.Exceptions, err = eng.DriftAt(ctx, end); err != nil {
+	if r.Drift, err = eng.DriftAt(ctx, end); err != nil {
 		return err
 	}
-	r.Drift = slices.DeleteFunc(r.Drift, func(row drift.Row) bool { return !r.Query.InPlace(row.Place) })
-	r.Exceptions = slices.DeleteFunc(r.Exceptions, func(e drift.Exception) bool {
+	if r.Exceptions, err = eng.Exceptions(ctx); err != nil {
+		return err
+	}
+	r.Drift = slices.DeleteFunc(r.Drift, func(row drift.Row) bool { return !r.Query.HasDrift(row) })
+	r.Exceptions = slices.DeleteFunc(r.Exceptions.AsOf(end), func(e drift.Exception) bool {
 		account := resource.Account(e.Resource)
-		return e.Lapsed(end) || resource.IsAccount(account) && !r.Query.InAccounts(account)
+		return e.Lapsed(end) || resource.IsAccount(account) && !r.Query.HasAccount(account)
 	})
 	terms, err := settings.History(ctx, eng.Store)
 	if err != nil {
@@ -103,7 +125,7 @@ func (r *Report) Complete(ctx context.Context, eng *engine.Engine) (err error) {
 			r.Configs = append(r.Configs, config)
 		}
 	}
-	return r.findBlindSpots(ctx, eng)
+	return nil
 }
 
 // overlaps reports whether a stretch of time, which lasts if it has no end, touches the period.

@@ -1,20 +1,21 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/evidence"
+	"offtrail/internal/engine/heartbeat"
 	"offtrail/internal/engine/history"
 	"offtrail/internal/engine/view"
-	"offtrail/internal/health/heartbeat"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/drift"
 )
 
 // Blind is what the ledger could not see, as far as it knows.
@@ -28,10 +29,8 @@ type Blind struct {
 	Unexplained []change.Change
 	// Incomplete counts the changes whose records were partial or cut short.
 	Incomplete int
-	// Unplaced counts the period's unaccounted changes that are left out because their account is unknown.
+	// Unplaced counts those whose account is unknown. They are in every account's audit.
 	Unplaced int
-	// Stale says why a rejudge is due, or is "".
-	Stale string
 }
 
 // Spot is a stretch of time in which changes may have gone unseen. Either end may be unknown.
@@ -44,36 +43,19 @@ func (b *Blind) add(c change.Change) {
 	if c.Action == change.Observed {
 		b.Unexplained = append(b.Unexplained, c)
 	}
+	if c.Account == "" && !c.Action.IsDecision() {
+		b.Unplaced++
+	}
 	if c.Partial || c.Gap {
 		b.Incomplete++
 	}
-}
-
-func (r *Report) findBlindSpots(ctx context.Context, eng *engine.Engine) (err error) {
-	if r.Blind.First, r.Blind.Last, err = eng.Period(ctx); err != nil {
-		return err
-	}
-	stale, err := eng.Staleness(ctx)
-	if err != nil {
-		return err
-	}
-	r.Blind.Stale = stale.String()
-	if err := r.findSilences(ctx, eng); err != nil {
-		return err
-	}
-	for _, log := range logs {
-		if err := r.findStops(ctx, eng.Store, log); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (r *Report) findSilences(ctx context.Context, eng *engine.Engine) error {
 	gaps, err := heartbeat.Monitor{Store: eng.Store, Now: eng.Now}.Gaps(ctx)
 	heard := map[string]bool{}
 	for _, gap := range gaps {
-		if !r.Query.InAccounts(gap.Site.Account) {
+		if !r.Query.HasAccount(gap.Site.Account) {
 			continue
 		}
 		r.Blind.Monitored, heard[gap.Site.Account] = true, true
@@ -94,59 +76,95 @@ func (r *Report) namedAccounts(cfg *config.Config) []string {
 	for _, group := range cfg.Accounts {
 		ids = append(ids, group.IDs...)
 	}
-	ids = slices.DeleteFunc(ids, func(id string) bool { return !resource.IsAccount(id) || !r.Query.InAccounts(id) })
+	ids = slices.DeleteFunc(ids, func(id string) bool { return !resource.IsAccount(id) || !r.Query.HasAccount(id) })
 	slices.Sort(ids)
 	return slices.Compact(ids)
 }
 
-// log is a source of records that can be turned off.
+// log is a source of records, and one way in which it can be off.
 type log struct {
 	resources, field, off string
-	// anywhere marks one that can serve other accounts than its own, and whose deletion is a loss.
+	// anywhere marks one that can serve other accounts than its own.
 	anywhere bool
 }
 
+const trails = "arn:*:cloudtrail:*:trail/*"
+
 var logs = []log{
-	{"arn:*:cloudtrail:*:trail/*", catalog.TrailLogging, "A trail was not logging", true},
+	{trails, drift.Exists, "A trail was deleted", true},
+	{trails, catalog.TrailLogging, "A trail was not logging", true},
+	{trails, catalog.TrailWrites, "A trail was deaf to management events", true},
 	{"arn:*:eks:*:cluster/*", catalog.AuditLogging, "A cluster's audit log was off", false},
 }
 
 func (r *Report) findStops(ctx context.Context, store ledger.Store, l log) error {
 	subjects, err := view.Find(ctx, store, l.resources)
-	for _, subject := range subjects {
-		err = cmp.Or(err, ledger.Update(ctx, store, func(tx *ledger.Tx) {
-			if h := history.Open(tx, subject); l.anywhere || r.Query.InAccounts(h.Place().Account) {
-				r.addStops(h, l)
-			}
-		}))
+	if err != nil {
+		return err
 	}
-	return err
+	for spots, err := range history.Each(ctx, store, func(*ledger.Tx) []string { return subjects }, func(h *history.History) []Spot {
+		if !l.anywhere && !r.Query.HasResource(h.Place()) {
+			return nil
+		}
+		return l.stops(h)
+	}) {
+		if err != nil {
+			return err
+		}
+		for _, spot := range spots {
+			r.addSpot(spot)
+		}
+	}
+	return nil
 }
 
-func (r *Report) addStops(h *history.History, l log) {
+// stops returns each span in which a log was off, whenever that was.
+func (l log) stops(h *history.History) (spots []Spot) {
 	stop := Spot{What: l.off, Where: h.Place().Resource}
-	var gone bool
 	for at, state := range h.Following(l.field) {
-		off := state.Get(l.field).Value == change.False
-		if state.Gone() && !gone && l.anywhere {
-			r.addSpot(Spot{"A trail was deleted", stop.Where, at, at.Add(time.Microsecond)})
-		}
-		gone = state.Gone()
+		off, known := l.isOff(state)
 		switch {
 		case off && stop.From.IsZero():
 			stop.From = at
-		case !off && !stop.From.IsZero() && (gone || state.Get(l.field).Value.Known()):
-			r.addSpot(Spot{stop.What, stop.Where, stop.From, at})
-			stop.From = time.Time{}
+		case known && !off && !stop.From.IsZero():
+			spots, stop.From = append(spots, Spot{stop.What, stop.Where, stop.From, at}), time.Time{}
 		}
 	}
 	if !stop.From.IsZero() {
-		r.addSpot(stop)
+		spots = append(spots, stop)
 	}
+	return spots
+}
+
+func (l log) isOff(state drift.State) (off, known bool) {
+	if l.field == drift.Exists {
+		return state.Gone(), true
+	}
+	value := state.Get(l.field).Value
+	return value == change.False, value.Known() || state.Gone()
 }
 
 func (r *Report) addSpot(s Spot) {
 	if r.overlaps(s.From, s.To) {
 		r.Blind.Spots = append(r.Blind.Spots, s)
 	}
+}
+
+// Assess finds what the ledger could and could not see in the period.
+func (r *Report) Assess(ctx context.Context, eng *engine.Engine) (err error) {
+	if r.Evidence, err = evidence.Check(ctx, eng, r.question); err != nil {
+		return err
+	}
+	if r.Blind.First, r.Blind.Last, err = eng.Period(ctx); err != nil {
+		return err
+	}
+	if err := r.findSilences(ctx, eng); err != nil {
+		return err
+	}
+	for _, log := range logs {
+		if err := r.findStops(ctx, eng.Store, log); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -42,24 +42,27 @@ type Account struct {
 	Class Class
 	// Who answers for it, and Why it may stand.
 	Who, Why, Ticket string
+	// GrantedBy is who recorded an exception, and Self says that whoever approved the change also made it.
+	GrantedBy string
+	Self      bool
 }
 
 // AccountOf classes a change.
 func AccountOf(c *change.Change) Account {
 	reasons := strings.Join(c.Reasons, " ")
-	switch {
+	switch x, r := c.Exception, c.Review; {
 	case c.IsVerified():
-		return Account{Verified, c.Pipeline, reasons, ""}
+		return Account{Class: Verified, Who: c.Pipeline, Why: reasons}
 	case c.Origin == change.Pipeline:
-		return Account{Unverified, c.Pipeline, reasons, ""}
+		return Account{Class: Unverified, Who: c.Pipeline, Why: reasons}
 	case c.Origin == change.Service:
-		return Account{Service, cmp.Or(c.Controller, c.Actor), reasons, ""}
+		return Account{Class: Service, Who: cmp.Or(c.Controller, c.Actor), Why: reasons}
 	case !c.NeedsAccounting():
-		return Account{Routine, c.Actor, whyRoutine(c), ""}
-	case c.Exception != nil:
-		return Account{Excepted, c.Exception.Owner, c.Exception.Reason, c.Exception.Ticket}
-	case c.Review != nil:
-		return Account{Reviewed, c.Review.By, c.Review.Reason, c.Review.Ticket}
+		return Account{Class: Routine, Who: c.Actor, Why: whyRoutine(c)}
+	case x != nil:
+		return Account{Class: Excepted, Who: x.Owner, Why: x.Reason, Ticket: x.Ticket, GrantedBy: x.GrantedBy, Self: x.Self && (r == nil || r.Self)}
+	case r != nil:
+		return Account{Class: Reviewed, Who: r.By, Why: r.Reason, Ticket: r.Ticket, Self: r.Self}
 	}
 	return Account{Class: Unaccounted}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"offtrail/internal/engine/evidence"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/text"
 )
@@ -34,6 +35,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		"short":   func(s string) string { return text.Line(change.ShortActor(s)) },
 		"join":    func(values []string) string { return text.Line(text.Join(values)) },
 		"count":   text.Count,
+		"place":   evidence.Name,
 		"account": func(c change.Change) Account { return AccountOf(&c) },
 		"when": func(t time.Time, unknown ...string) string {
 			return cmp.Or(text.When(!t.IsZero(), t.UTC().Format(time.DateTime)), cmp.Or(unknown...))

@@ -14,6 +14,7 @@ import (
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
+	"offtrail/internal/record"
 )
 
 // Site is an account's region, from which events are sent to the hub.
@@ -60,6 +61,12 @@ type beat struct {
 }
 
 const (
+	beats ledger.Sharded[beat] = ledger.Heartbeats
+	// unheard has when each site that has sent none was first expected to.
+	unheard ledger.Topic[map[string]time.Time] = ledger.Unheard
+)
+
+const (
 	// Silence is how long a site may go without a heartbeat. Each sends one every five minutes.
 	Silence = 20 * time.Minute
 	// memory is how long a silent site is remembered, so that one that was removed is in the end forgotten.
@@ -76,10 +83,10 @@ type Monitor struct {
 func (m Monitor) Beat(ctx context.Context, site Site, isHub bool) error {
 	return ledger.Update(ctx, m.Store, func(tx *ledger.Tx) {
 		now := m.Now().UTC()
-		key := ledger.Heartbeats.Key(site.String())
-		last, _ := ledger.Peek[beat](tx, key)
+		key := beats.Key(site.String())
+		last, _ := key.Get(tx)
 		noteStart(tx, site, last, now)
-		tx.PutUntil(key, beat{site, now, true}, now.Add(memory))
+		key.PutUntil(tx, beat{site, now, true}, now.Add(memory))
 		if isHub {
 			outbox.Alert{Name: "heartbeat", Queued: now, Heartbeat: true}.Put(tx)
 		}
@@ -88,13 +95,29 @@ func (m Monitor) Beat(ctx context.Context, site Site, isHub bool) error {
 
 // Heard returns the time of each site's last heartbeat.
 func (m Monitor) Heard(ctx context.Context) (map[Site]time.Time, error) {
-	heard := map[Site]time.Time{}
-	err := ledger.Update(ctx, m.Store, func(tx *ledger.Tx) {
-		for _, b := range ledger.List[beat](tx, ledger.Heartbeats) {
-			heard[b.Site] = b.Time
+	return ledger.View(ctx, m.Store, heard)
+}
+
+func heard(tx *ledger.Tx) map[Site]time.Time {
+	last := map[Site]time.Time{}
+	for _, b := range beats.All(tx) {
+		last[b.Site] = b.Time
+	}
+	return last
+}
+
+// Covers returns what a site's heartbeat shows to be watched on a day: its account, or the clusters whose logs it takes.
+func (s Site) Covers(cfg *config.Config, hub Site, day record.Day) (covered record.Presences) {
+	if !s.Relay {
+		covered.Add(record.Presence{Day: day, Account: s.Account, Region: s.Region})
+	}
+	for _, cluster := range cfg.Kubernetes.Clusters {
+		account, region := cluster.Place(hub.Account, hub.Region)
+		if account == s.Account && region == s.Region && (s.Relay || s == hub) {
+			covered.Add(record.Presence{Day: day, Account: account, Region: region, Cluster: cluster.Name})
 		}
-	})
-	return heard, err
+	}
+	return covered
 }
 
 // ReportSilence names the sites that have stopped sending heartbeats, and those of expected that never have.
@@ -128,18 +151,18 @@ func (m Monitor) ReportSilence(ctx context.Context, expected []Site) error {
 }
 
 // firstExpected returns when each site that has never been heard was first expected.
-func (m Monitor) firstExpected(ctx context.Context, expected []Site, heard map[Site]time.Time) (began map[string]time.Time, err error) {
-	err = ledger.Update(ctx, m.Store, func(tx *ledger.Tx) {
-		was, _ := ledger.Get[map[string]time.Time](tx, ledger.UnheardKey())
-		began = map[string]time.Time{}
+func (m Monitor) firstExpected(ctx context.Context, expected []Site, heard map[Site]time.Time) (map[string]time.Time, error) {
+	return ledger.Apply(ctx, m.Store, func(tx *ledger.Tx) map[string]time.Time {
+		was, _ := unheard.Own().Get(tx)
+		began := map[string]time.Time{}
 		for _, site := range expected {
 			if heard[site].IsZero() {
 				began[site.String()] = cmp.Or(was[site.String()], m.Now().UTC())
 			}
 		}
 		if !maps.Equal(began, was) {
-			tx.Put(ledger.UnheardKey(), began)
+			unheard.Own().Put(tx, began)
 		}
+		return began
 	})
-	return began, err
 }
