@@ -31,8 +31,11 @@ func (r *related) get(key string) catalog.Before {
 		return visit
 	}
 	// A change has one step in a history, and in these it has another.
-	if subject == c.Subject() || slices.Contains(otherSubjects(r.event), subject) || len(r.visits) == maxRelated || len(key) > event.MaxResource {
+	if subject == c.Subject() || slices.Contains(otherSubjects(r.event), subject) {
 		return catalog.Fields{}
+	}
+	if len(r.visits) == maxRelated || len(key) > event.MaxResource {
+		return catalog.OutOfReach{}
 	}
 	if r.visits == nil {
 		r.visits = map[string]*history.Visit{}

@@ -128,3 +128,122 @@ func TestKubernetesWritesWeighWhatTheyAllow(t *testing.T) {
 		"another's webhook":       {writing(`dana create `+hook, `injector delete `+hook), change.High, "admission no longer applies it"},
 	})
 }
+
+func TestWhatAGrantLeadsTo(t *testing.T) {
+	const arn = "arn:aws:iam::111122223333:policy/p"
+	create := func(statements string) string {
+		return `iam:CreatePolicy {"policyName":"p","policyDocument":` + policyOf(statements) + `}`
+	}
+	put := func(name, statements string) string {
+		return `iam:PutUserPolicy {"userName":"eli","policyName":"` + name + `","policyDocument":` + policyOf(statements) + `}`
+	}
+	deny := func(action string) string { return `{"Effect":"Deny","Action":"` + action + `","Resource":"*"}` }
+	const reads = `{"Effect":"Allow","Action":"s3:GetObject","Resource":"*"}`
+	fenced := put("f", `{"Effect":"Allow","Action":"iam:AttachRolePolicy","Resource":"*","Condition":{"ArnEquals":{"iam:PolicyARN":"`+arn+`"}}}`)
+	bound := `iam:PutRolePermissionsBoundary {"roleName":"app","permissionsBoundary":"` + arn + `"}`
+	attachTo := func(role string) string {
+		return `iam:AttachRolePolicy {"roleName":"` + role + `","policyArn":"` + arn + `"}`
+	}
+	rewrite := `iam:CreatePolicyVersion {"policyArn":"` + arn + `","setAsDefault":true,"policyDocument":` + policyOf(reads) + `}`
+	const quarantine, set = "AWSExposedCredentialPolicy_DO_NOT_REMOVE", `"permissionSetArn":"arn:aws:sso:::permissionSet/i/ps-1"`
+	checkWeighings(t, testConfig, map[string]weighing{
+		"fenced to our admin policy": {calling(dana, create(allowAll), fenced), change.High, "can give roles any permission"},
+		"fenced to a modest one":     {calling(dana, create(reads), fenced), change.Medium, "allows iam:AttachRolePolicy"},
+		"an admin's Deny, dropped":   {calling(dana, put("a", allowAll+","+deny("s3:*")), put("a", allowAll)), change.High, "allows every action on every resource"},
+		"a boundary with a decoy":    {calling(dana, create(allowAll+","+deny("sdb:*")), bound), change.High, "no cap on its permissions"},
+		"a boundary that caps":       {calling(dana, create(allowAll+","+deny("iam:*")), bound), change.Medium, "to policy/p"},
+		"a pipeline's policy":        {calling(dana, create(""), attachTo("legacy"), rewrite), change.Critical, "and has this policy; allows s3:GetObject"},
+		"another role's policy":      {calling(dana, create(""), attachTo("app"), rewrite), change.Medium, "allows s3:GetObject"},
+		"a quarantine, inline":       {calling(dana, put(quarantine, deny("iam:*"))), change.High, "when a key has leaked"},
+		"a quarantine, emptied":      {calling(dana, put(quarantine, deny("iam:*")), put(quarantine, deny("sdb:*"))), change.High, "rewrites AWS's quarantine of a leaked key"},
+		"a quarantine, deleted":      {calling(dana, `iam:DeleteUserPolicy {"userName":"eli","policyName":"`+quarantine+`"}`), change.High, "lifts AWS's quarantine of a leaked key"},
+		"another's password":         {calling(tt.User("sam"), `iam:UpdateLoginProfile {"userName":"eli"}`), change.High, "someone other than the caller"},
+		"one's own password":         {calling(tt.User("sam"), `iam:UpdateLoginProfile {"userName":"Sam"}`), change.Info, "of user Sam"},
+		"another's key":              {calling(tt.User("sam"), `iam:CreateAccessKey {"userName":"eli"}`), change.High, "someone other than the caller"},
+		"a permission set's own": {
+			calling(dana, `sso:PutInlinePolicyToPermissionSet {`+set+`,"inlinePolicy":`+policyOf(allowAll)+`}`, `sso:CreateAccountAssignment {`+set+`,"principalId":"u"}`),
+			change.High, "allows every action on every resource",
+		},
+		"a permission set's boundary": {
+			calling(dana, `sso:PutPermissionsBoundaryToPermissionSet {`+set+`,"permissionsBoundary":{"managedPolicyArn":"arn:aws:iam::aws:policy/AdministratorAccess"}}`),
+			change.High, "no cap on its permissions",
+		},
+	})
+}
+
+func TestAnUntiedBucketOrKeyMattersOnceItLetsInAnOutsider(t *testing.T) {
+	to := func(principal, condition string) string {
+		return policyOf(`{"Effect":"Allow","Action":"*","Principal":` + principal + `,"Condition":{"StringEquals":{` + condition + `}}}`)
+	}
+	bucket := func(policy string) string {
+		return `s3:PutBucketPolicy {"bucketName":"b","bucketPolicy":` + policy + `}`
+	}
+	key := func(policy string) string { return `kms:PutKeyPolicy {"keyId":"k","policy":` + policy + `}` }
+	const config = `{accounts: [{name: ours, ids: ["444455556666", "*"]}], deploy: {organization: o-a1b2c3d4e5}}`
+	checkWeighings(t, config, map[string]weighing{
+		"to everyone":       {calling(dana, bucket(to(`"*"`, ""))), change.Medium, "trusts everyone"},
+		"to a stranger":     {calling(dana, key(to(`{"AWS":"999999999999"}`, ""))), change.Medium, "trusts account 999999999999 (999999999999)"},
+		"to a named one":    {calling(dana, bucket(to(`{"AWS":"444455556666"}`, ""))), change.Info, ""},
+		"to the org":        {calling(dana, bucket(to(`"*"`, `"aws:PrincipalOrgID":"o-a1b2c3d4e5"`))), change.Info, ""},
+		"to another org":    {calling(dana, bucket(to(`"*"`, `"aws:PrincipalOrgID":"o-zzzzzzzzzz"`))), change.Medium, "every account of o-zzzzzzzzzz"},
+		"to its own":        {calling(dana, key(to(`"*"`, `"kms:CallerAccount":"111122223333"`))), change.Info, ""},
+		"as it was":         {calling(dana, bucket(to(`"*"`, "")), bucket(to(`"*"`, ""))), change.Info, ""},
+		"no longer to them": {calling(dana, bucket(to(`"*"`, "")), `s3:DeleteBucketPolicy {"bucketName":"b"}`), change.Info, ""},
+	})
+}
+
+func TestATrailIsNarrowed(t *testing.T) {
+	basic := func(selector string) string {
+		return `cloudtrail:PutEventSelectors {"trailName":"t","eventSelectors":[{` + selector + `}]}`
+	}
+	buckets := func(arns string) string {
+		return basic(`"dataResources":[{"type":"AWS::S3::Object","values":[` + arns + `]}]`)
+	}
+	delivery := func(statements string) string {
+		return `s3:PutBucketPolicy {"bucketName":"b","bucketPolicy":` + policyOf(statements) + `}`
+	}
+	trailMay := func(effect, action string) string {
+		return `{"Effect":"` + effect + `","Principal":{"Service":"cloudtrail.amazonaws.com"},"Action":"` + action + `"}`
+	}
+	const create, a, b = `cloudtrail:CreateTrail {"name":"t","s3BucketName":"b"}`, `"arn:aws:s3:::a/"`, `"arn:aws:s3:::b/"`
+	checkWeighings(t, "", map[string]weighing{
+		"KMS":             {calling(dana, basic(""), basic(`"excludeManagementEventSources":["kms.amazonaws.com"]`)), change.High, "a key can be disabled unseen"},
+		"the Data API":    {calling(dana, basic(""), basic(`"excludeManagementEventSources":["rdsdata.amazonaws.com"]`)), change.Medium, "rdsdata.amazonaws.com"},
+		"to one bucket":   {calling(dana, buckets(`"arn:aws:s3"`), buckets(a)), change.Medium, "startsWith arn:aws:s3:::a/"},
+		"by one bucket":   {calling(dana, buckets(a+","+b), buckets(a)), change.Medium, "startsWith arn:aws:s3:::b/"},
+		"one more bucket": {calling(dana, buckets(a), buckets(a+","+b)), change.Low, ""},
+		"every bucket":    {calling(dana, buckets(a), buckets(`"arn:aws:s3:::"`)), change.Low, ""},
+		"a first bucket":  {calling(dana, basic(""), buckets(a)), change.Low, ""},
+		"it can deliver":  {calling(dana, create, delivery(trailMay("Allow", "s3:Put*"))), change.Medium, ""},
+		"it can only ask": {calling(dana, create, delivery(trailMay("Allow", "s3:GetBucketAcl"))), change.High, ""},
+		"it is denied":    {calling(dana, create, delivery(trailMay("Allow", "s3:*")+","+trailMay("Deny", "s3:PutObject"))), change.High, ""},
+	})
+}
+
+func TestWaysToClusterAdmin(t *testing.T) {
+	gathers := func(selector string) string {
+		return `dana create clusterroles/a {"aggregationRule":{"clusterRoleSelectors":[` + selector + `]}}`
+	}
+	edit := func(scope string) string {
+		return `eks:AssociateAccessPolicy {"name":"prod","principalArn":"arn:aws:iam::111122223333:role/x","policyArn":"arn:aws:eks::aws:cluster-access-policy/AmazonEKSEditPolicy",` +
+			`"accessScope":{"type":"namespace","namespaces":["` + scope + `"]}}`
+	}
+	maps := func(roles string) []*event.Event {
+		audit := `{"auditID":"k","verb":"update","user":{"username":"dana"},"objectRef":{"resource":"configmaps","namespace":"kube-system","name":"aws-auth"},` +
+			`"requestObject":{"metadata":{},"data":{"mapRoles":` + string(change.ValueOf(roles)) + `}}}`
+		return []*event.Event{event.Parser{}.Parse(record.Raw{Format: record.Audit, JSON: audit})}
+	}
+	checkWeighings(t, "", map[string]weighing{
+		"by its label":          {writing(gathers(`{"matchLabels":{"kubernetes.io/bootstrapping":"rbac-defaults"}}`)), change.High, "the rules of cluster-admin"},
+		"by a label it lacks":   {writing(gathers(`{"matchExpressions":[{"key":"x","operator":"DoesNotExist"}]}`)), change.High, "the rules of cluster-admin"},
+		"by another's label":    {writing(gathers(`{"matchLabels":{"team":"shop"}}`)), change.Medium, ""},
+		"edit everywhere":       {writing(`dana create clusterrolebindings/b ` + bindingTo("edit", "", eliAsSubject)), change.High, "grants edit to User/eli"},
+		"edit in the shop":      {writing(`dana create rolebindings/b ` + bindingTo("edit", "", eliAsSubject)), change.Medium, "grants edit to User/eli"},
+		"EKS's, in kube-system": {calling(dana, edit("kube-*")), change.High, "it can run pods in namespaces kube-*"},
+		"EKS's, in the shop":    {calling(dana, edit("shop")), change.Medium, "over namespaces shop"},
+		"a key's case":          {maps("- {rolearn: r, Groups: ['system:masters']}"), change.High, "maps r to system:masters"},
+		"a key, twice":          {maps(`- {rolearn: r, groups: [a], Groups: ["system:\x6dasters"]}`), change.High, "so it may map anyone"},
+		"a group as a secret":   {maps(`[{"rolearn":"r","groups":["--password","system:masters"]}]`), change.High, ""},
+		"an ordinary group":     {maps("- {rolearn: r, groups: [devs]}"), change.Medium, "maps r to devs"},
+	})
+}

@@ -1,9 +1,10 @@
 package trace
 
 import (
-	"strings"
+	"slices"
 
 	"offtrail/internal/engine/event"
+	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/origin"
@@ -16,12 +17,29 @@ import (
 func (t *Tracer) DeployOf(e *event.Event) string {
 	c := &e.Facts
 	t.await(stacksPoint(c.Account), c.Position())
+	var later []origin.StackOp
 	for op := range t.opsBetween(ofAccounts.Of(c.Account), c.Time.Add(-origin.Overlap), c.Time) {
 		r := t.resolve(op)
 		sameHands := r.role == resource.Key(e.Caller.Principal()) || r.role == "" && op.Caller.ARN == e.Caller.ARN
-		if name := strings.TrimPrefix(r.stack, "StackSet-"); sameHands && strings.HasPrefix(name, catalog.OwnPrefix) {
+		switch {
+		case !sameHands:
+		case !catalog.IsOwnStack(r.stack, op.Region):
+			later = append(later, op)
+		case e.Reading.MayBeDeployedIn(op.Region, t.cfg) && !t.isRidden(op, later, c):
 			return op.Call + " on stack " + r.stack
 		}
 	}
 	return ""
+}
+
+// isRidden reports whether, since a deploy began, someone else has set its role to work by hand on another stack.
+// The notice of the deploy says nothing of them.
+func (t *Tracer) isRidden(deploy origin.StackOp, later []origin.StackOp, c *change.Change) bool {
+	verdictOf := func(op origin.StackOp) change.Verdict {
+		return origin.Judge(t.cfg, origin.Lineage{Chain: t.chain(op.Caller, c.Position())}, op.Time).Verdict
+	}
+	return slices.ContainsFunc(later, func(op origin.StackOp) bool {
+		v := verdictOf(op)
+		return v.Origin == change.Manual && v.Actor != verdictOf(deploy).Actor
+	})
 }

@@ -49,8 +49,9 @@ func Default() *Config {
 
 // Digest identifies the parts of the config that bear on what is concluded about a change.
 func (c *Config) Digest() string {
-	return change.Fingerprint(fmt.Sprintf("%+v %+v %v %v %+v %+v %+v %+v %+v %+v",
-		c.Pipelines, c.Controllers, c.Alerts.MinSeverity, c.Alerts.PipelineMinSeverity, c.TrustMaterial, c.Accounts, c.Overrides, c.Mutes, c.Watch, c.Ties))
+	return change.Fingerprint(fmt.Sprintf("%+v %+v %v %v %+v %+v %+v %+v %+v %+v %v %v",
+		c.Pipelines, c.Controllers, c.Alerts.MinSeverity, c.Alerts.PipelineMinSeverity, c.TrustMaterial, c.Accounts, c.Overrides, c.Mutes, c.Watch, c.Ties,
+		c.Insiders(), c.Deploy.Account))
 }
 
 // Load reads the file at path. An empty path means DefaultPath, which need not exist.

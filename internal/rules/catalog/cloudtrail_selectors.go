@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"offtrail/internal/model/change"
@@ -15,15 +16,27 @@ var selectorFields = []Field{
 		"logging of management writes", change.High, blindsLogs),
 	protects(selectorField("managementEvents.read", func(s selection) change.Value { return change.ValueOf(s.reads) }),
 		"logging of management reads", change.Medium, blindsLogs),
-	selectorField("managementEvents.filters", func(s selection) change.Value { return change.SetOf(s.filters) }).checked(FieldCheck{
-		When: "management writes are filtered, other than to leave out KMS or the RDS Data API", Severity: change.High, Techniques: blindsLogs,
-		Test: func(_ *Call, d change.Delta) string {
-			added := selectorsThatHide(without(d.After.JSON().Strings(), d.Before.JSON().Strings()))
-			return when(len(added) > 0, "management events narrowed to "+strings.Join(added, ", "))
-		},
-	}),
-	selectorField("dataEvents", func(s selection) change.Value { return change.SetOf(s.data) }).
-		checked(shrunk("data events", change.Medium, blindsLogs)),
+	selectorField("managementEvents.filters", func(s selection) change.Value { return change.SetOf(s.filters) }).checked(
+		FieldCheck{When: "management writes are filtered, other than to leave out KMS or the RDS Data API", Severity: change.High, Techniques: blindsLogs, Test: func(_ *Call, d change.Delta) string {
+			return listed("management events narrowed to", selectorsThatHide(addedFilters(d)))
+		}},
+		FieldCheck{When: "KMS was logged and is left out", Severity: change.High, Techniques: blindsLogs, Test: func(_ *Call, d change.Delta) string {
+			return when(d.Before.Known() && slices.Contains(addedFilters(d), withoutKMS), "it no longer logs KMS, so a key can be disabled unseen")
+		}},
+		FieldCheck{When: "KMS or the RDS Data API is left out", Severity: change.Medium, Techniques: blindsLogs, Test: func(_ *Call, d change.Delta) string {
+			return listed("management events narrowed to", addedFilters(d))
+		}}),
+	dataEvents, dataFilters,
+}
+
+// The two filters that AWS offers against sheer volume.
+const (
+	withoutKMS     = "eventSource notEquals kms.amazonaws.com"
+	withoutRDSData = "eventSource notEquals rdsdata.amazonaws.com"
+)
+
+func addedFilters(d change.Delta) []string {
+	return without(d.After.JSON().Strings(), d.Before.JSON().Strings())
 }
 
 // selection is what some selectors log.
@@ -31,8 +44,7 @@ type selection struct {
 	writes, reads bool
 	// filters narrow the management writes.
 	filters []string
-	// data lists the resource types whose data events are logged.
-	data []string
+	data    []dataSelector
 }
 
 func selectorField(name string, value func(selection) change.Value) Field {
@@ -69,13 +81,30 @@ func basicSelector(v laxjson.Value) selection {
 		s.filters = append(s.filters, "eventSource notEquals "+source)
 	}
 	for _, data := range v.Key("dataResources").Items() {
-		s.data = append(s.data, data.Key("type").Strings()...)
+		var filters []string
+		for _, arn := range data.Key("values").Strings() {
+			filters = append(filters, "resources.ARN startsWith "+arn)
+		}
+		// A value that stops at the service stands for all its resources.
+		if slices.ContainsFunc(data.Key("values").Strings(), func(arn string) bool { return strings.Count(strings.TrimRight(arn, ":"), ":") < 3 }) {
+			filters = nil
+		}
+		s.data = append(s.data, dataSelector{data.Key("type").String(), append(filters, onlyOneSide(kind != "ReadOnly", kind != "WriteOnly")...)})
 	}
 	return s
 }
 
+// onlyOneSide returns the filter, if any, that leaves out writes or reads.
+func onlyOneSide(writes, reads bool) []string {
+	if writes == reads {
+		return nil
+	}
+	return []string{"readOnly equals " + strconv.FormatBool(reads)}
+}
+
 func advancedSelector(v laxjson.Value) selection {
 	var s selection
+	var kinds []string
 	management, writes, reads := false, true, true
 	for _, condition := range v.Key("fieldSelectors").Items() {
 		equals := condition.Key("equals")
@@ -85,7 +114,7 @@ func advancedSelector(v laxjson.Value) selection {
 		case field == "readOnly" && len(equals.Items()) > 0:
 			reads, writes = slices.ContainsFunc(equals.Items(), laxjson.Value.True), slices.ContainsFunc(equals.Items(), laxjson.Value.False)
 		case field == "resources.type":
-			s.data = append(s.data, equals.Strings()...)
+			kinds = append(kinds, equals.Strings()...)
 		default:
 			for _, operator := range []string{"equals", "notEquals", "startsWith", "notStartsWith", "endsWith", "notEndsWith"} {
 				for _, operand := range condition.Key(operator).Strings() {
@@ -94,13 +123,14 @@ func advancedSelector(v laxjson.Value) selection {
 			}
 		}
 	}
+	for _, kind := range kinds {
+		s.data = append(s.data, dataSelector{kind, slices.Concat(s.filters, onlyOneSide(writes, reads))})
+	}
 	s.writes, s.reads = management && writes, management && reads
 	return s
 }
 
-// selectorsThatHide leaves out the two filters that AWS offers against sheer volume.
+// selectorsThatHide returns the filters that are not against sheer volume.
 func selectorsThatHide(filters []string) []string {
-	return slices.DeleteFunc(slices.Clone(filters), func(filter string) bool {
-		return filter == "eventSource notEquals kms.amazonaws.com" || filter == "eventSource notEquals rdsdata.amazonaws.com"
-	})
+	return without(filters, []string{withoutKMS, withoutRDSData})
 }

@@ -23,7 +23,7 @@ func TestTrails(t *testing.T) {
 		{"cloudtrail:UpdateTrail", `{"name":"main","s3BucketName":"b"}`, nil, change.Medium, "", "→ b"},
 		{"cloudtrail:PutEventSelectors", `{"trailName":"main","eventSelectors":[{"readWriteType":"ReadOnly"}]}`, nil, change.High, logs, "writes → off"},
 		{"cloudtrail:PutEventSelectors", `{"trailName":"main","eventSelectors":[{"readWriteType":"ReadOnly"},{"readWriteType":"WriteOnly"}]}`, nil, change.Low, "", "trail main"},
-		{"cloudtrail:PutEventSelectors", advanced(management + `,{"field":"eventSource","notEquals":["kms.amazonaws.com"]}`), nil, change.Low, "", "kms"},
+		{"cloudtrail:PutEventSelectors", advanced(management + `,{"field":"eventSource","notEquals":["kms.amazonaws.com"]}`), nil, change.Medium, logs, "kms"},
 		{"cloudtrail:PutEventSelectors", advanced(management + `,{"field":"eventSource","notEquals":["iam.amazonaws.com"]}`), nil, change.High, logs, "notEquals iam"},
 		{"cloudtrail:PutEventSelectors", advanced(management), Fields{"dataEvents": change.SetOf([]string{"AWS::S3::Object"})}, change.Medium, logs, "dropped (AWS::S3::Object)"},
 		{"cloudtrail:PutInsightSelectors", `{"trailName":"main","insightSelectors":[]}`, nil, change.Medium, logs, "Insights → off"},

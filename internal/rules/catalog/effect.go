@@ -59,9 +59,3 @@ func (s Setting) delta(before Before) change.Delta {
 	}
 	return d
 }
-
-// Limits that keep a change inside one DynamoDB item. Drift follows every field all the same.
-const (
-	maxDiff     = 200
-	maxSetBytes = 40 << 10
-)

@@ -64,6 +64,7 @@ var accessEntry = &Kind{
 				FieldCheck{When: "it is an admin policy", Severity: change.High, Techniques: addsClusterRoles, Test: func(_ *Call, d change.Delta) string {
 					return when(strings.HasSuffix(d.Field, "AdminPolicy"), "admin of "+scopeWords(d.After))
 				}},
+				FieldCheck{When: "it can run pods or read Secrets in kube-system", Severity: change.High, Techniques: addsClusterRoles, Test: reachesKubeSystem},
 				FieldCheck{Test: func(_ *Call, d change.Delta) string { return "over " + scopeWords(d.After) }})},
 		},
 		{
@@ -79,6 +80,14 @@ var groupChecks = []FieldCheck{
 		return when(slices.Contains(without(d.After.JSON().Strings(), d.Before.JSON().Strings()), "system:masters"), words)
 	}},
 	{When: "it joins a group", Severity: change.Medium, Techniques: addsClusterRoles, Test: added("joins")},
+}
+
+// reachesKubeSystem is for the policies that lead to the service accounts there, any of which is as good as cluster-admin.
+func reachesKubeSystem(_ *Call, d change.Delta) string {
+	powers := map[string]string{"AmazonEKSEditPolicy": "run pods", "AmazonEKSAdminViewPolicy": "read Secrets", "AmazonEKSSecretReaderPolicy": "read Secrets"}
+	power, scope := powers[resource.Name(d.Field)], d.After.JSON()
+	covers := !scope.IsArray() || glob.Any(scope.Strings(), "kube-system")
+	return when(power != "" && covers, "it can "+power+" in "+scopeWords(d.After))
 }
 
 // accessScope is "cluster", or a list of namespaces.

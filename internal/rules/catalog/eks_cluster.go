@@ -138,8 +138,15 @@ func rangesWidened(c *Call, d change.Delta) string {
 // withoutRanges is for an endpoint that is private, of which EKS may show the default range or none.
 func withoutRanges(_, live change.Value) bool { return live == "[]" }
 
-// isWorld also catches the world given in two halves.
-func isWorld(p netip.Prefix) bool { return p.Bits() <= 1 }
+// isWorld also catches the world given in pieces: a public range that is wider than any one owner's.
+func isWorld(p netip.Prefix) bool {
+	widestOwned, addr := 8, p.Masked().Addr()
+	if addr.Is6() {
+		widestOwned = 12
+	}
+	isLocal := addr.IsPrivate() || addr.IsMulticast() || addr.IsLinkLocalUnicast()
+	return p.Bits() < widestOwned && !isLocal
+}
 
 func prefixes(v change.Value) (list []netip.Prefix) {
 	ranges := v.JSON().Strings()

@@ -8,8 +8,13 @@ const MakerMark = "(maker)"
 // excuse lowers the severity of a change that is less than it looks.
 func (r *Reading) excuse(c *Call) {
 	switch {
+	case unlogged.Test(c) != "": // It may not even name its resource.
 	case r.rule.around && !r.ties.Any():
 		c.meaning.Severity, c.meaning.Techniques = change.Info, nil
+		if outsiders := opensToOutsiders(c); outsiders != "" {
+			c.remarks = nil
+			c.raise(outsiders, change.Medium, nil)
+		}
 	case r.changesNothing(c):
 		c.meaning.Severity = change.Info
 		c.raise("nothing that is watched has changed", change.Info, nil)

@@ -139,7 +139,7 @@ func (f Field) elseReset(defaultValue change.Value) Field {
 }
 
 func logsParameters(r *cloudtrail.Record) bool {
-	return !r.LacksParams() && r.Params.Exists() && !r.Params.Key("omitted").Exists()
+	return !r.LacksParams() && r.Params.Exists() && !isCut(r.Params)
 }
 
 // elseAnswered returns the field as a call sets it that, where it says nothing of the field, is told the value in its response.

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"strings"
 
 	"offtrail/internal/model/change"
@@ -11,44 +12,62 @@ import (
 
 // These judge a grant by what it lets someone do, wherever the ledger knows that.
 
-// gainedPower words what a policy lets a principal do, that matters and that an earlier one did not.
-func gainedPower(before, after policy.Policy, self string) string {
-	if before.IsAdmin() {
+// gainedPower words what a policy lets the call's principal do, that matters and that an earlier one did not.
+func gainedPower(c *Call, before, after policy.Policy) string {
+	switch {
+	case before.IsAdmin():
 		return ""
+	case after.IsAdmin():
+		return "allows every action on every resource"
 	}
-	broad := listed("allows", without(after.Broad(), before.Broad()))
-	if after.IsAdmin() {
-		return broad // It has every way to escalate.
+	// A policy that cannot be read may be what opens a way, and does not show that one was open.
+	opened := after.Escalations(policy.Setting{Self: c.Resource, Content: func(arn string) policy.Policy { return atWorst(ownPolicy(c, arn)) }})
+	had := before.Escalations(policy.Setting{Self: c.Resource, Content: func(arn string) policy.Policy { return policy.Of(ownPolicy(c, arn)) }})
+	ways := without(opened, had)
+	return either(when(len(ways) > 0, "can "+strings.Join(ways, ", ")), listed("allows", without(after.Broad(), before.Broad())))
+}
+
+// atWorst returns the policy in a value or, if it was too large to keep, one that allows everything.
+func atWorst(document change.Value) policy.Policy {
+	if document.IsDigest() {
+		return policy.Policy{{Effect: "Allow", Action: []string{"*"}, Resource: []string{"*"}}}
 	}
-	ways := without(after.Escalations(self), before.Escalations(self))
-	return either(when(len(ways) > 0, "can "+strings.Join(ways, ", ")), broad)
+	return policy.Of(document)
+}
+
+// powerOf words what is grave in some documents, taken together.
+func powerOf(c *Call, documents ...change.Value) string {
+	var held policy.Policy
+	var doubt string
+	for _, document := range documents {
+		held = append(held, policy.Of(document)...)
+		doubt = cmp.Or(doubt, when(document.IsDigest(), "may allow anything, since there was too much to read"))
+	}
+	return cmp.Or(gainedPower(c, nil, held), doubt)
 }
 
 var writesPower = FieldCheck{
 	When: "it adds an admin or wildcard grant, or a way to escalate", Severity: change.High, Techniques: addsRoles,
-	Test: func(c *Call, d change.Delta) string {
-		return gainedPower(policy.Of(d.Before), policy.Of(d.After), c.Resource)
-	},
+	Test: func(c *Call, d change.Delta) string { return gainedPower(c, policy.Of(d.Before), policy.Of(d.After)) },
 }
 
-// adminPolicies are AWS's policies that grant everything, or the means to.
-var adminPolicies = []string{"AdministratorAccess*", "PowerUserAccess", "IAMFullAccess", "AWSOrganizationsFullAccess", "AWSSSOMasterAccountAdministrator"}
-
-// awsPolicyName returns the name of one of AWS's own policies, given a text that ends in its ARN, or else "".
-func awsPolicyName(arn string) string {
-	return when(strings.Contains(arn, ":aws:policy/"), resource.Name(arn))
+// attachedARN returns that of the policy which a delta attaches or detaches.
+func attachedARN(d change.Delta) string {
+	arn, _ := attachedPolicies.Member(d.Field)
+	return arn
 }
 
 var attachesAdmin = FieldCheck{When: "the policy is one of AWS's admin policies", Severity: change.High, Techniques: addsRoles, Test: func(_ *Call, d change.Delta) string {
-	return when(d.After == change.True && glob.Any(adminPolicies, awsPolicyName(d.Field)), "grants admin access")
+	return when(d.After == change.True && policy.IsAWSAdmin(attachedARN(d)), "grants admin access")
 }}
 
-// ownPolicy returns the content of one of the account's policies. It is empty if the ledger does not know it.
-func ownPolicy(c *Call, arn string) policy.Policy {
-	if awsPolicyName(arn) != "" {
-		return nil
+// ownPolicy returns the document of one of the account's policies, if the ledger knows it.
+func ownPolicy(c *Call, arn string) change.Value {
+	if policy.AWSName(arn) != "" || !strings.HasPrefix(arn, "arn:") {
+		return ""
 	}
-	return policy.Of(c.Related(resource.Key(arn)).Get(policyDocumentName))
+	// A condition may leave the account open, and a principal can have only its own account's policies.
+	return c.Related(resource.Key(c.ARN("iam", "policy/"+resource.Name(arn)))).Get(policyDocumentName)
 }
 
 var attachesPower = FieldCheck{
@@ -57,39 +76,63 @@ var attachesPower = FieldCheck{
 		if d.After != change.True {
 			return ""
 		}
-		arn, _ := attachedPolicies.Member(d.Field)
-		return gainedPower(nil, ownPolicy(c, arn), c.Resource)
+		return powerOf(c, ownPolicy(c, attachedARN(d)))
 	},
 }
 
+// quarantineNames are those of the policies that AWS attaches, or puts inline, when a key has leaked.
+var quarantineNames = []string{"awscompromisedkeyquarantine*", "awsexposedcredentialpolicy*"}
+
 var quarantines = FieldCheck{When: "it is AWS's quarantine of a leaked key", Severity: change.High, Test: func(_ *Call, d change.Delta) string {
-	switch {
-	case !strings.HasPrefix(awsPolicyName(d.Field), "AWSCompromisedKeyQuarantine"):
-		return ""
-	case d.After == change.True:
-		return "AWS attaches this when a key has leaked"
+	name, isInline := inlinePolicies.Member(d.Field)
+	if !isInline {
+		name = policy.AWSName(attachedARN(d))
 	}
-	return "it lifts AWS's quarantine of a leaked key"
+	switch {
+	case !glob.Any(quarantineNames, strings.ToLower(name)):
+		return ""
+	case !d.After.Present():
+		return "it lifts AWS's quarantine of a leaked key"
+	case isInline && d.Before.Present():
+		return "it rewrites AWS's quarantine of a leaked key"
+	}
+	return "AWS applies this when a key has leaked"
 }}
+
+// heldPower words what is grave in the policies of a group or a permission set.
+func heldPower(c *Call, holder Before) string {
+	if holder == (Before(OutOfReach{})) {
+		return powerOf(c, holder.Get(""))
+	}
+	var documents []change.Value
+	for field, value := range holder.All() {
+		arn, isAttached := attachedPolicies.Member(field)
+		_, isInline := inlinePolicies.Member(field)
+		switch {
+		case isAttached && value == change.True && policy.IsAWSAdmin(arn):
+			return "grants admin access"
+		case isAttached && value == change.True:
+			documents = append(documents, ownPolicy(c, arn))
+		case isInline || field == inlinePolicy.Name:
+			documents = append(documents, value)
+		}
+	}
+	return powerOf(c, documents...)
+}
 
 var joinsPower = FieldCheck{
 	When: "the group is known to hold an admin or wildcard grant, or a way to escalate", Severity: change.High, Techniques: addsRoles,
 	Test: func(c *Call, d change.Delta) string {
 		name, _ := userGroups.Member(d.Field)
-		var held policy.Policy
-		for field, value := range c.Related(resource.Key(c.ARN("iam", "group/"+name))).All() {
-			arn, isAttached := attachedPolicies.Member(field)
-			_, isInline := inlinePolicies.Member(field)
-			switch {
-			case attachesAdmin.Test(c, change.Delta{Field: field, After: value}) != "":
-				return "the group grants admin access"
-			case isAttached && value == change.True:
-				held = append(held, ownPolicy(c, arn)...)
-			case isInline:
-				held = append(held, policy.Of(value)...)
-			}
-		}
-		power := gainedPower(nil, held, c.Resource)
+		power := heldPower(c, c.Related(resource.Key(c.ARN("iam", "group/"+name))))
 		return when(power != "", "the group "+power)
 	},
 }
+
+// liftsBoundary is for a boundary that is removed, or replaced by one that caps nothing.
+var liftsBoundary = FieldCheck{When: "it lifts the boundary", Severity: change.High, Techniques: addsRoles, Test: func(c *Call, d change.Delta) string {
+	// Identity Center gives a boundary as an object.
+	arn := cmp.Or(d.After.JSON().Key("managedPolicyArn").String(), d.After.JSON().String())
+	capsNothing := d.After == change.Absent || policy.AWSName(arn) == "AdministratorAccess" || atWorst(ownPolicy(c, arn)).CapsNothing()
+	return when(capsNothing, "that leaves no cap on its permissions")
+}}

@@ -17,7 +17,7 @@ var userOrCaller = &Locator{
 		if namesRoot(r) {
 			return r.ARN("iam", "root")
 		}
-		implied := r.ErrorCode == "" && !r.Params.Key("omitted").Exists() && (r.Identity.Type == cloudtrail.IAMUser || r.Identity.Type == cloudtrail.Root)
+		implied := r.ErrorCode == "" && !isOmitted(r.Params) && (r.Identity.Type == cloudtrail.IAMUser || r.Identity.Type == cloudtrail.Root)
 		return cmp.Or(namedUser.Find(r), when(implied, r.Identity.ARN))
 	},
 	Label: func(name string) string { return cmp.Or(when(name == "root", "the root user"), namedUser.Label(name)) },
@@ -31,7 +31,7 @@ var (
 
 func isOwn(c *Call) bool { return c.Resource == resource.Key(c.Identity.ARN) }
 
-var issuesCredential = append([]Check{{When: "it is for someone else", Severity: change.Medium, Techniques: addsCredentials, Test: func(c *Call) string {
+var issuesCredential = append([]Check{{When: "it is for someone else", Severity: change.High, Techniques: addsCredentials, Test: func(c *Call) string {
 	if c.Name == "" { // A scan found it, so there is no caller.
 		return "it is a credential"
 	}

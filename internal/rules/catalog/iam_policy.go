@@ -39,14 +39,14 @@ var managedPolicy = &Kind{
 			Sets: []Field{policyDocument.computed(func(r *cloudtrail.Record) change.Value {
 				return change.Value(when(r.Params.Key("setAsDefault").True(), string(documentIn(r.Params.Key("policyDocument")))))
 			})},
-			Checks: []Check{{Test: func(c *Call) string {
+			Checks: []Check{altersTrustedPolicy, {Test: func(c *Call) string {
 				return when(c.Params.Exists() && !c.Params.Key("setAsDefault").True(), "not yet the default")
 			}}},
 		},
 		{Name: "DeletePolicyVersion", Says: "delete version {versionId} of {it}", Severity: change.Low, Marks: keepsVersion},
 		{
 			// The call carries no document, so it takes the one that the ledger saw.
-			Name: "SetDefaultPolicyVersion", Says: "switch {it} to version {versionId}", Severity: change.Medium,
+			Name: "SetDefaultPolicyVersion", Says: "switch {it} to version {versionId}", Severity: change.Medium, Checks: []Check{altersTrustedPolicy},
 			Sets: []Field{policyDocument.readBy(func(r *cloudtrail.Record) []Setting {
 				return []Setting{{Field: policyDocument.Name, From: policyVersions.of(r.Param("versionId"))}}
 			})},

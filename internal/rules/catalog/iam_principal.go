@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"slices"
 	"strings"
 
 	"offtrail/internal/model/change"
@@ -51,7 +52,9 @@ func permissionRules(kind string) []Rule {
 	attached := func(v change.Value) []Field {
 		return []Field{attachedPolicies.memberIs("policyArn", v).checked(attachesAdmin, quarantines, attachesPower)}
 	}
-	inline := func(f Field) []Field { return []Field{f.checked(permissionChecks...)} }
+	inline := func(f Field) []Field {
+		return []Field{f.checked(slices.Insert(slices.Clone(permissionChecks), 1, quarantines)...)}
+	}
 	return []Rule{
 		{Name: "Attach" + kind + "Policy", Says: "attach {policyArn|a policy} to {it}", Severity: change.Medium, Sets: attached(change.True), Checks: altersTrustedPrincipal},
 		{Name: "Detach" + kind + "Policy", Says: "detach {policyArn|a policy} from {it}", Severity: change.Medium, Sets: attached(change.Absent), Checks: altersTrustedPrincipal},
@@ -61,21 +64,14 @@ func permissionRules(kind string) []Rule {
 }
 
 func boundaryRules(kind string) []Rule {
-	lifted := func(applies func(*Call, change.Delta) bool) FieldCheck {
-		return FieldCheck{When: "it lifts the boundary", Severity: change.High, Techniques: addsRoles, Test: func(c *Call, d change.Delta) string {
-			return when(applies(c, d), "that leaves no cap on its permissions")
-		}}
-	}
 	return []Rule{
 		{
 			Name: "Put" + kind + "PermissionsBoundary", Says: "set the boundary of {it} to {permissionsBoundary}", Severity: change.Medium, Checks: altersTrustedPrincipal,
-			Sets: []Field{boundary.checked(lifted(func(c *Call, d change.Delta) bool {
-				return awsPolicyName(d.After.String()) == "AdministratorAccess" || ownPolicy(c, d.After.String()).IsAdmin()
-			}))},
+			Sets: []Field{boundary.checked(liftsBoundary)},
 		},
 		{
 			Name: "Delete" + kind + "PermissionsBoundary", Says: "remove the permissions boundary of {it}", Severity: change.Medium, Checks: altersTrustedPrincipal,
-			Sets: []Field{boundary.is(change.Absent).checked(lifted(func(*Call, change.Delta) bool { return true }))},
+			Sets: []Field{boundary.is(change.Absent).checked(liftsBoundary)},
 		},
 	}
 }

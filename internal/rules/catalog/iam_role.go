@@ -10,6 +10,9 @@ import (
 
 const ofRole principal = "role"
 
+// TrustPolicy is the field that says who can assume a role.
+const TrustPolicy = "trustPolicy"
+
 var (
 	sessionLimit = param("maxSessionDuration").elseReset("3600").terraform("max_session_duration").
 			restored(Restore{
@@ -17,7 +20,7 @@ var (
 			// AWS does not say whether the call keeps a description that it is not given.
 			Options: []Option{{Field: description.Name, Words: "--description {value}"}}, Restates: true,
 		})
-	trustPolicy = field("trustPolicy", asPolicy).checked(trustChecks...).terraform("assume_role_policy").
+	trustPolicy = field(TrustPolicy, asPolicy).checked(trustChecks...).terraform("assume_role_policy").
 			restoredBy("iam update-assume-role-policy --role-name {name} --policy-document {policy}")
 )
 

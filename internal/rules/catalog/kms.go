@@ -1,9 +1,6 @@
 package catalog
 
 import (
-	"slices"
-	"strings"
-
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
 	"offtrail/internal/record/cloudtrail"
@@ -53,7 +50,7 @@ var encryptionKey = &Kind{
 		Rule{Name: "CancelKeyDeletion", Says: "cancel the deletion of {it}", Severity: change.Low, Sets: []Field{keyDoomed.is(change.False)}},
 		Rule{Name: "DisableKeyRotation", Says: "stop rotating {it}", Severity: change.Medium, Sets: []Field{keyRotation.is(change.False)}},
 		Rule{Name: "EnableKeyRotation", Says: "start rotating {it}", Severity: change.Low, Sets: []Field{keyRotation.is(change.True)}},
-		Rule{Name: "PutKeyPolicy", Says: "replace the policy of {it}", Severity: change.Medium, Sets: []Field{keyPolicy}, Checks: []Check{shutsOutTrail(keyPolicy)}},
+		Rule{Name: "PutKeyPolicy", Says: "replace the policy of {it}", Severity: change.Medium, Sets: []Field{keyPolicy}, Checks: []Check{shutsOutTrail(keyPolicy, "kms:GenerateDataKey")}},
 	),
 }
 
@@ -68,13 +65,11 @@ func (f Field) was(before change.Value) Field {
 	})
 }
 
-// shutsOutTrail is for the policy of a key or a bucket that a trail needs.
-func shutsOutTrail(f Field) Check {
+// shutsOutTrail is for the policy of a key or a bucket on which a trail needs an action.
+func shutsOutTrail(f Field, needed string) Check {
 	return Check{When: "it is a trail's, and the policy no longer lets CloudTrail in", Severity: change.High, Techniques: blindsLogs, Test: func(c *Call) string {
 		after := c.After(f)
-		allows := slices.ContainsFunc(policy.Of(after), func(s policy.Statement) bool {
-			return strings.EqualFold(s.Effect, "Allow") && slices.Contains(s.Principal["Service"], "cloudtrail.amazonaws.com")
-		})
+		allows := policy.Of(after).Admits("cloudtrail.amazonaws.com", needed)
 		return when(len(c.ties.Trails) > 0 && after.Known() && !allows && !c.Restates(), "it does not let CloudTrail deliver logs")
 	}}
 }

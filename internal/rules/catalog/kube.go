@@ -67,7 +67,7 @@ func watchedKind(e *kubeaudit.Event, extra []string) *Kind {
 	case e.Kind != "configmaps" && registered.objects[e.Kind] != nil:
 		return registered.objects[e.Kind]
 	case e.Kind == "" && e.Truncated:
-		return clusterObject(Object{Noun: "an object", Severity: change.Medium})
+		return clusterObject(Object{Noun: "an object", Severity: change.High}) // It could be of any kind.
 	case e.Kind != "" && (glob.Any(extra, e.Kind) || glob.Any(extra, plural)):
 		return otherKind(Object{Resource: e.Kind, Noun: plural, Severity: change.Medium}, e.Subresource == "scale")
 	}
@@ -85,6 +85,7 @@ func ReadKube(e *kubeaudit.Event, cluster string, extraKinds []string) *Reading 
 		verb = "create" // A patch or an update makes what it does not find.
 	}
 	rule := k.Object.rule(verb)
+	rule.Checks = append(slices.Clip(rule.Checks), k.truncation(), bodiless)
 	r := &Reading{
 		Target: Target{Cluster: cluster, Label: k.Object.Noun}, Effect: Effect{Life: rule.Life},
 		rule: rule, record: &cloudtrail.Record{Name: e.Verb}, kube: e, outcome: e.Outcome(),
@@ -115,25 +116,43 @@ func (o *Object) rule(verb string) *Rule {
 	case "delete", "deletecollection":
 		rule.Life, rule.Says, rule.Checks = Deletes, "delete {it}", o.Removed
 	}
-	rule.Checks = append(slices.Clip(rule.Checks), truncated, bodiless)
 	return rule
 }
 
-var (
-	truncated = Check{Severity: change.Medium, Test: func(c *Call) string {
-		return when(c.Kube.Truncated, "its audit entry was truncated, so what it changed is unknown")
+// truncation weighs a write that has lost its content as the gravest that it could have been.
+func (k *Kind) truncation() Check {
+	return Check{Severity: change.Medium, Test: func(c *Call) string {
+		const words = "its audit entry was truncated, so what it changed is unknown"
+		if !c.Kube.Truncated {
+			return ""
+		}
+		for _, f := range k.Fields {
+			if c.Life != Deletes {
+				c.raiseWorst(words, f.Checks)
+			}
+		}
+		return words
 	}}
-	bodiless = Check{Test: func(c *Call) string {
-		logged := c.Kube.Request.Exists() || c.Kube.Response.Exists()
-		return when(!logged && !c.Kube.Truncated && !c.Kube.Deletes(), "its content is not logged")
-	}}
-)
+}
+
+var bodiless = Check{Test: func(c *Call) string {
+	logged := c.Kube.Request.Exists() || c.Kube.Response.Exists()
+	return when(!logged && !c.Kube.Truncated && !c.Kube.Deletes(), "its content is not logged")
+}}
 
 func (f Field) offer(r *Reading, object kubeaudit.Object, room *int) {
 	v, present := object.Value, object.Exists()
 	for _, key := range f.Object.Keys {
+		if isOmitted(v) {
+			break
+		}
 		present = present && v.Has(key)
 		v = v.Key(key)
+	}
+	// A part of a JSON patch that is cut may have been about any field.
+	if isCut(v) || !object.Whole && r.kube.Request.IsArray() && isCut(r.kube.Request) {
+		r.offer(Setting{Field: f.Name, Value: change.Digest(cmp.Or(v.Raw(), r.kube.Request.Raw()))}, f.Checks, room)
+		return
 	}
 	var fragment change.Value
 	if added := object.Added[f.Object.Keys[len(f.Object.Keys)-1]]; added != nil {

@@ -1,8 +1,6 @@
 package catalog
 
 import (
-	"strings"
-
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
 )
@@ -36,30 +34,7 @@ func removal(techniques []change.Technique, words string) []Check {
 	return []Check{{When: "always", Severity: change.High, Techniques: techniques, Test: func(*Call) string { return words }}}
 }
 
-// The words with which admission's settings refuse, and let through.
-var (
-	refusing   = []string{`"Enforce"`, `"enforce"`, `"Deny"`, `"failurePolicy":"Fail"`}
-	permitting = []string{`"Audit"`, `"audit"`, `"Warn"`, `"failurePolicy":"Ignore"`}
-)
-
-func occurrences(v string, words []string) (n int) {
-	for _, word := range words {
-		n += strings.Count(v, word)
-	}
-	return n
-}
-
-var relaxed = FieldCheck{When: "it refuses less than it did", Severity: change.High, Techniques: disablesTools, Test: func(c *Call, d change.Delta) string {
-	if d.Before.Known() {
-		return when(occurrences(string(d.After), refusing) < occurrences(string(d.Before), refusing), "it refuses less than it did")
-	}
-	// With the past unknown, only a patch shows that this write is what relaxed it.
-	patch := c.Kube.Request.Raw()
-	relaxes := occurrences(patch, append(permitting, `"Ignore"`)) > 0 && occurrences(patch, refusing) == 0
-	return when(c.Kube.Verb == "patch" && relaxes, "it is set to let requests through")
-}}
-
-var policySpec = spec(relaxed)
+var policySpec = spec(relaxed, outgrown)
 
 // webhooks leaves out each one's certificate, which is rotated as a matter of course.
 var webhooks = Field{
@@ -81,8 +56,8 @@ var webhooks = Field{
 				}
 				return list
 			}
-			return listed("no longer calls", without(names(d.Before), names(d.After)))
+			return when(!d.Before.IsDigest(), listed("no longer calls", without(names(d.Before), names(d.After))))
 		}},
-		relaxed,
+		relaxed, outgrown,
 	},
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -24,10 +25,33 @@ var awsAuth = namespacedObject(
 
 // mapping is one entry of aws-auth.
 type mapping struct {
-	RoleARN  string   `yaml:"rolearn"  json:"rolearn,omitempty"`
-	UserARN  string   `yaml:"userarn"  json:"userarn,omitempty"`
-	Username string   `yaml:"username" json:"username,omitempty"`
-	Groups   []string `yaml:"groups"   json:"groups,omitempty"`
+	RoleARN  string   `json:"rolearn,omitempty"`
+	UserARN  string   `json:"userarn,omitempty"`
+	Username string   `json:"username,omitempty"`
+	Groups   []string `json:"groups,omitempty"`
+}
+
+// UnmarshalYAML ignores the case of keys, as EKS's authenticator does.
+func (m *mapping) UnmarshalYAML(node *yaml.Node) error {
+	var members map[string]yaml.Node
+	if err := node.Decode(&members); err != nil {
+		return err
+	}
+	into := map[string]any{"rolearn": &m.RoleARN, "userarn": &m.UserARN, "username": &m.Username, "groups": &m.Groups}
+	for key, member := range members {
+		field, isKnown := into[strings.ToLower(key)]
+		if !isKnown {
+			continue
+		}
+		if field == nil {
+			return fmt.Errorf("%s is given twice", key)
+		}
+		if err := member.Decode(field); err != nil {
+			return err
+		}
+		into[strings.ToLower(key)] = nil
+	}
+	return nil
 }
 
 func mappings(key string) Field {
@@ -50,12 +74,13 @@ func mappings(key string) Field {
 		Checks: []FieldCheck{
 			{When: "it maps someone to system:masters, or to a component's name", Severity: change.High, Techniques: addsClusterRoles, Test: func(c *Call, d change.Delta) string {
 				if text := d.After.JSON().String(); text != "" { // It is not YAML that we can read, and may yet be to EKS.
-					return when(strings.Contains(text, "system:masters"), "names system:masters")
+					return cmp.Or(when(strings.Contains(text, "system:masters"), "names system:masters"), key+" cannot be read, so it may map anyone")
 				}
 				return wordItems("maps", func(m laxjson.Value) string {
 					name := m.Key("username").String()
 					posing := strings.HasPrefix(name, "eks:") || strings.HasPrefix(name, "system:") && !strings.HasPrefix(name, "system:node:")
-					return when(posing || slices.Contains(m.Key("groups").Strings(), "system:masters"), words(m))
+					groups := m.Key("groups").Strings()
+					return when(posing || slices.Contains(groups, "system:masters") || slices.Contains(groups, change.Redacted), words(m))
 				})(c, d)
 			}},
 			gainedAndLost("maps", words),

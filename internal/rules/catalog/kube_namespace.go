@@ -49,16 +49,16 @@ func namespaceOf(key string) string {
 
 func podSecurity(mode string, severity change.Severity) Field {
 	label := podSecurityPrefix + mode
-	strictness := func(v change.Value) int { return slices.Index([]string{"baseline", "restricted"}, v.String()) }
+	level := func(v change.Value) int { return slices.Index([]string{"baseline", "restricted"}, v.String()) }
 	words := func(d change.Delta) string { return transition("Pod Security "+mode, d, change.Value.String) }
 	return Field{Name: "labels." + label, Object: ObjectPath{Keys: []string{"metadata", "labels", label}}, Form: Form{API: orAbsent}, Checks: []FieldCheck{
 		{When: "Pod Security's " + mode + " level is lowered", Severity: severity, Techniques: disablesTools, Test: func(c *Call, d change.Delta) string {
 			if d.Before.Known() {
-				return when(strictness(d.After) < strictness(d.Before), words(d))
+				return when(level(d.After) < level(d.Before), words(d))
 			}
 			// A write to something else in the namespace shows the label too.
 			request := strings.ReplaceAll(c.Kube.Request.Raw(), "~1", "/")
-			return when(c.Life != Creates && strictness(d.After) < 0 && strings.Contains(request, label+`"`), words(d))
+			return when(c.Life != Creates && level(d.After) < 0 && strings.Contains(request, label+`"`), words(d))
 		}},
 		{Test: func(_ *Call, d change.Delta) string { return when(d.After.Present(), words(d)) }},
 	}}.terraformShaped("metadata.labels", func(v laxjson.Value) any { return tfvalue.Canonical(v.Key(label)) })

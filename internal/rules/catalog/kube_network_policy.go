@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -17,13 +18,14 @@ var networkSpec = spec(
 	FieldCheck{When: "it comes to allow all traffic", Severity: change.High, Techniques: opensFirewall, Test: func(c *Call, d change.Delta) string {
 		return when(c.Life != Creates, networkOpened(d))
 	}},
+	outgrown,
 	FieldCheck{Test: func(_ *Call, d change.Delta) string { return networkOpened(d) }})
 
 // networkOpened words the directions in which a policy lets everything through, and did not.
 func networkOpened(d change.Delta) string {
 	open := func(spec laxjson.Value, direction, peers string) bool {
 		return slices.ContainsFunc(spec.Key(direction).Items(), func(rule laxjson.Value) bool {
-			return len(rule.Key("ports").Items()) == 0 && (len(rule.Key(peers).Items()) == 0 || strings.Contains(rule.Key(peers).Raw(), `/0"}`))
+			return isAnyOf(rule.Key("ports"), isEveryPort) && isAnyOf(rule.Key(peers), isEveryPeer)
 		})
 	}
 	before, after := d.Before.JSON(), d.After.JSON()
@@ -35,4 +37,19 @@ func networkOpened(d change.Delta) string {
 		}
 	}
 	return listed("allows all", opened)
+}
+
+// isAnyOf reports whether one of a rule's lists leaves nothing out. An empty one does not.
+func isAnyOf(list laxjson.Value, isAll func(laxjson.Value) bool) bool {
+	return len(list.Items()) == 0 || slices.ContainsFunc(list.Items(), isAll)
+}
+
+func isEveryPort(ports laxjson.Value) bool {
+	isTCP := !ports.Has("protocol") || ports.Key("protocol").String() == "TCP"
+	return isTCP && (!ports.Has("port") || ports.Key("port").String() == "1" && ports.Key("endPort").String() == "65535")
+}
+
+func isEveryPeer(peer laxjson.Value) bool {
+	p, err := netip.ParsePrefix(peer.Get("ipBlock.cidr").String())
+	return err == nil && isWorld(p) && len(peer.Get("ipBlock.except").Items()) == 0
 }

@@ -9,6 +9,7 @@ import (
 	"offtrail/internal/model/glob"
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/rules/origin"
 )
 
@@ -62,22 +63,41 @@ var joinsBuiltIn = Check{When: "a grave one is aggregated into a built-in role",
 		rules.Before = "" // All its rules are new to that role.
 	}
 	grave := gravity(gainedRules(rules), true)
+	if rules.After.IsDigest() && !rules.Before.Same(rules.After) {
+		grave = "may allow anything"
+	}
 	return when(len(roles) > 0 && grave != "", "it is aggregated into "+strings.Join(roles, ", ")+", which now "+grave)
 }}
 
 var aggregation = Field{Name: "aggregationRule", Object: ObjectPath{Keys: []string{"aggregationRule"}}, Form: Form{API: orAbsent}, Checks: []FieldCheck{{
-	When: "it gathers every other ClusterRole", Severity: change.High, Techniques: addsClusterRoles, Test: func(_ *Call, d change.Delta) string {
-		all := slices.ContainsFunc(d.After.JSON().Key("clusterRoleSelectors").Items(), func(selector laxjson.Value) bool { return selector.Raw() == "{}" })
-		return when(all, "it gathers the rules of every ClusterRole")
+	When: "it gathers the rules of cluster-admin", Severity: change.High, Techniques: addsClusterRoles, Test: func(_ *Call, d change.Delta) string {
+		return when(slices.ContainsFunc(d.After.JSON().Key("clusterRoleSelectors").Items(), selectsClusterAdmin), "it gathers the rules of cluster-admin")
 	},
 }}}
+
+// selectsClusterAdmin reports whether a selector matches the one label that cluster-admin has.
+func selectsClusterAdmin(selector laxjson.Value) bool {
+	const label, labelValue = "kubernetes.io/bootstrapping", "rbac-defaults"
+	for key, value := range selector.Key("matchLabels").Members() {
+		if key != label || value.String() != labelValue {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(selector.Key("matchExpressions").Items(), func(test laxjson.Value) bool {
+		exists := test.Key("key").String() == label
+		isIn := exists && slices.Contains(test.Key("values").Strings(), labelValue)
+		passes := map[string]bool{"Exists": exists, "DoesNotExist": !exists, "In": isIn, "NotIn": !isIn}
+		return !passes[test.Key("operator").String()]
+	})
+}
 
 var roleRef = Field{Name: "roleRef", Object: ObjectPath{Keys: []string{"roleRef"}}, Form: Form{API: kindAndName}}.terraformShaped("role_ref", first)
 
 var boundSubjects = Field{Name: "subjects", Object: ObjectPath{Keys: []string{"subjects"}}, Form: Form{API: each(kindAndName)}, Checks: []FieldCheck{
-	{When: "it grants cluster-admin", Severity: change.High, Techniques: addsClusterRoles, Test: func(c *Call, d change.Delta) string {
+	{When: "it grants cluster-admin, or admin or edit over kube-system", Severity: change.High, Techniques: addsClusterRoles, Test: func(c *Call, d change.Delta) string {
 		role := c.After(roleRef).String()
-		admin := role == "ClusterRole/cluster-admin" || role == "ClusterRole/admin" && c.Kube.Namespace == ""
+		overSystem := c.Kube.Namespace == "" || c.Kube.Namespace == "kube-system"
+		admin := role == "ClusterRole/cluster-admin" || overSystem && (role == "ClusterRole/admin" || role == "ClusterRole/edit")
 		return when(admin, wordItems(grants(c), laxjson.Value.String)(c, d))
 	}},
 	{When: "it binds system:masters or the anonymous", Severity: change.High, Techniques: addsClusterRoles, Test: func(c *Call, d change.Delta) string {
@@ -94,11 +114,12 @@ var boundSubjects = Field{Name: "subjects", Object: ObjectPath{Keys: []string{"s
 		if bound == "" {
 			return ""
 		}
-		grave := gravity(rulesIn(boundRules(c)), c.Kube.Namespace == "")
+		rules := boundRules(c)
+		grave := cmp.Or(when(rules.IsDigest(), "is too large to be judged"), gravity(rulesIn(rules), c.Kube.Namespace == ""))
 		return when(grave != "", bound+"; that role "+grave)
 	}},
 	{Test: func(c *Call, d change.Delta) string { return gainedAndLost(grants(c), laxjson.Value.String).Test(c, d) }},
-}}.terraformShaped("subject", subjects)
+}}.terraformShaped("subject", asIs)
 
 var controlPlaneRoles = []string{
 	"ClusterRole/system:controller:*", "ClusterRole/system:kube-controller-manager", "ClusterRole/system:kube-scheduler", "ClusterRole/system:volume-scheduler",
@@ -124,7 +145,7 @@ func boundRules(c *Call) change.Value {
 	if kind == "Role" {
 		role.Namespace, role.Kind = c.Kube.Namespace, "roles"+rbac
 	}
-	return c.Related(role.Key()).Get(roleRules.Name)
+	return c.Related(text.Line(role.Key())).Get(roleRules.Name)
 }
 
 func grants(c *Call) string {
@@ -136,6 +157,8 @@ func kindAndName(v laxjson.Value) change.Value {
 	if !v.Exists() {
 		return change.Absent
 	}
-	parts := []string{v.Key("kind").String(), v.Key("namespace").String(), v.Key("name").String()}
+	kind := v.Key("kind").String()
+	isGlobal := kind == "User" || kind == "Group" // Kubernetes keeps a namespace on those, and ignores it.
+	parts := []string{kind, when(!isGlobal, v.Key("namespace").String()), v.Key("name").String()}
 	return change.ValueOf(strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "/"))
 }

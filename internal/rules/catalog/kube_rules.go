@@ -56,6 +56,9 @@ func (r rbacRule) allows(verb, group, resource string, names []string) bool {
 	return has(r.verbs, verb) && (has(r.groups, group) || len(r.groups) == 0) && onResource && onNames
 }
 
+// maxCompared bounds the work on one rule. A rule of more permissions than that counts as new.
+const maxCompared = 5000
+
 // beyond returns the rule, less the verbs and resources for which other rules allow as much. It reports false if nothing is left.
 func (r rbacRule) beyond(others []rbacRule) (rbacRule, bool) {
 	if len(r.resources)+len(r.urls) == 0 { // A patch may give only part of a rule.
@@ -64,6 +67,9 @@ func (r rbacRule) beyond(others []rbacRule) (rbacRule, bool) {
 	groups := r.groups
 	if len(groups) == 0 {
 		groups = []string{""}
+	}
+	if len(r.verbs)*(len(r.resources)*len(groups)+len(r.urls)) > maxCompared {
+		return r, true
 	}
 	isNew := func(verb, resource string) bool {
 		return slices.ContainsFunc(groups, func(group string) bool {
@@ -109,7 +115,9 @@ func gainedRules(d change.Delta) (gained []rbacRule) {
 
 // isSweeping reports whether the rule has a wildcard, or lets its holder pass RBAC's own checks.
 func (r rbacRule) isSweeping() bool {
-	return slices.Contains(slices.Concat(r.verbs, r.resources, r.groups), "*") ||
+	// Whatever follows a member such as --password is taken for a secret, and may have been a wildcard.
+	members := slices.Concat(r.verbs, r.resources, r.groups)
+	return slices.Contains(members, "*") || slices.Contains(members, change.Redacted) ||
 		slices.ContainsFunc(r.verbs, func(verb string) bool { return verb == "escalate" || verb == "bind" || verb == "impersonate" })
 }
 

@@ -41,19 +41,6 @@ func first(v laxjson.Value) any {
 	return nil
 }
 
-// subjects drops the namespace that the provider gives users and groups by default.
-func subjects(v laxjson.Value) any {
-	var all []map[string]string
-	for _, item := range v.Items() {
-		subject := map[string]string{"kind": item.Key("kind").String(), "name": item.Key("name").String()}
-		if namespace := item.Key("namespace").String(); subject["kind"] == "ServiceAccount" || namespace != "default" {
-			subject["namespace"] = namespace
-		}
-		all = append(all, subject)
-	}
-	return all
-}
-
 // kubeObjects are the blocks that are one object to Kubernetes, and kubeNames those that it spells otherwise.
 var (
 	kubeObjects = []string{"spec", "pod_selector", "namespace_selector", "ip_block"}

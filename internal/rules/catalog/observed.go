@@ -40,9 +40,18 @@ func (r *Reading) Observed(found Difference) *Reading {
 		} else if f, set := (&Kind{Fields: k.wouldMake(found.Life).Sets}).Field(d.Field); set {
 			checks = f.Checks
 		}
-		observed.offer(Setting{Field: d.Field, Value: d.After, Was: d.Before}, checks, &room)
+		observed.offer(Setting{Field: d.Field, Value: r.inFull(d), Was: d.Before}, checks, &room)
 	}
 	return observed
+}
+
+// inFull returns the value that a sight found, where the ledger has only its digest.
+func (r *Reading) inFull(d change.Delta) change.Value {
+	i := slices.IndexFunc(r.offered, func(o offer) bool { return o.Field == d.Field })
+	if i >= 0 && d.After.IsDigest() {
+		return r.offered[i].Value
+	}
+	return d.After
 }
 
 func (r *Reading) kind() *Kind {
@@ -107,7 +116,8 @@ func Dangers(key, account string, fields Fields, in Circumstances) (words []stri
 	in.Before = Fields{}
 	c := &Call{Record: r.record, Kube: r.kube, Target: r.Target, Circumstances: in}
 	for name, value := range fields.All() {
-		c.sets = append(c.sets, Setting{Field: name, Value: value})
+		s := Setting{Field: name, Value: value}
+		c.sets, c.offered = append(c.sets, s), append(c.offered, offer{Setting: s})
 	}
 	for _, s := range c.sets {
 		if !s.Value.Present() {

@@ -79,6 +79,16 @@ var trustChecks = []FieldCheck{
 	grantsMoved("trusts"),
 }
 
+// opensToOutsiders words whom a policy of a key or a bucket lets in, beyond the call's account and those that the config names.
+// Going by the accounts that the ledger has seen would make that depend on the order of arrival.
+func opensToOutsiders(c *Call) string {
+	after := c.After(bucketPolicy) // A key's has the same name.
+	if !slices.ContainsFunc(c.sets, func(s Setting) bool { return s.Field == bucketPolicy.Name }) || c.Restates() {
+		return ""
+	}
+	return listed("trusts", policy.Of(after).Outsiders(append(c.Config.Insiders(), c.Account)...))
+}
+
 // altersTrustedPrincipal is for calls that change who can act as a role or user, or what it may do.
 var altersTrustedPrincipal = []Check{{When: "it is a configured pipeline or controller", Severity: change.Critical, Test: func(c *Call) string {
 	if c.Resource == "" || c.Restates() {
@@ -89,6 +99,25 @@ var altersTrustedPrincipal = []Check{{When: "it is a configured pipeline or cont
 	as := func(name string) string { return trustedAs(c.Config, kind+cmp.Or(path, "/")+name, path != "") }
 	return cmp.Or(as(name), as(cmp.Or(c.Param("newUserName"), name)))
 }}}
+
+// altersTrustedPolicy finds a policy's holders by looking at each entry of the config, so it passes over those whose names are patterns.
+var altersTrustedPolicy = Check{When: "a configured pipeline or controller is known to have the policy", Severity: change.Critical, Test: func(c *Call) string {
+	arn := c.Param("policyArn", "Arn")
+	if arn == "" || len(c.sets) == 0 || c.Restates() {
+		return ""
+	}
+	for _, entry := range slices.Concat(c.Config.Pipelines, c.Config.Controllers) {
+		name := resource.Short(resource.Key(entry.Principal))
+		if !entry.IsAWS() || glob.IsPattern(name) || !glob.Match(resource.Account(entry.Principal), c.Account) {
+			continue
+		}
+		key := c.ARN("iam", name)
+		if c.Related(key).Get(fieldName(attachedPolicies.of(arn))) == change.True {
+			return cmp.Or(trustedAs(c.Config, key, false), entry.Name) + ", and has this policy"
+		}
+	}
+	return ""
+}}
 
 // trustedAs words the config's entry for a role or user, if it has one.
 func trustedAs(cfg *config.Config, arn string, hasPath bool) string {

@@ -41,7 +41,7 @@ type Reading struct {
 	outcome change.Outcome
 	// described marks a Kubernetes kind whose fields are all that matter of it.
 	described bool
-	// offered has each value in full, where Sets may have a digest.
+	// offered has each name and value in full, where Sets may have them shortened.
 	offered []offer
 	// ties and names are set by [Reading.Tied].
 	ties  Ties
@@ -61,8 +61,8 @@ type offer struct {
 
 // offer adds a setting, within the limits on what is kept.
 func (r *Reading) offer(s Setting, checks []FieldCheck, room *int) {
-	s.Field = text.Clip(s.Field, 300)
 	r.offered = append(r.offered, offer{s, checks})
+	s.Field = fieldName(s.Field)
 	if len(s.Value) > *room {
 		s.Value = change.Digest(string(s.Value))
 	}
@@ -170,7 +170,9 @@ type Call struct {
 	Life Life
 	Circumstances
 
+	// sets has the settings as they are kept, and offered has them in full.
 	sets    []Setting
+	offered []offer
 	ties    Ties
 	meaning Meaning
 	remarks []remark
@@ -178,8 +180,8 @@ type Call struct {
 
 // After returns a field's value once the call has had its effect.
 func (c *Call) After(field Field) change.Value {
-	if i := slices.IndexFunc(c.sets, func(s Setting) bool { return s.Field == field.Name }); i >= 0 {
-		return c.sets[i].delta(c.Before).After
+	if i := slices.IndexFunc(c.offered, func(o offer) bool { return o.Field == field.Name }); i >= 0 {
+		return c.offered[i].delta(c.Before).After
 	}
 	return c.Before.Get(field.Name)
 }
@@ -191,11 +193,6 @@ func (c *Call) Restates() bool {
 		return !d.Before.Same(d.After)
 	})
 }
-
-// unlogged applies to every call. Padding a request is a way to hide what it did.
-var unlogged = Check{When: "its parameters were too large to be logged", Severity: change.High, Techniques: blindsLogs, Test: func(c *Call) string {
-	return when(c.Params.Key("omitted").Exists() && c.Params.Key("reason").Exists(), "its parameters were too large to be logged")
-}}
 
 type remark struct {
 	words    string
@@ -214,6 +211,9 @@ func (c *Call) raise(words string, severity change.Severity, techniques []change
 
 // raiseFirst records the first check that applies to a delta, and reports whether one did.
 func (c *Call) raiseFirst(checks []FieldCheck, d change.Delta) bool {
+	if d.After.IsDigest() && c.raiseWorst(d.Field+" too large to be judged", checks) {
+		return true
+	}
 	for _, check := range checks {
 		if words := check.Test(c, d); words != "" {
 			c.raise(words, check.Severity, check.Techniques)
@@ -229,18 +229,22 @@ func (r *Reading) Assess(in Circumstances) Meaning {
 		in.Before = Fields{} // Whatever had this name before a create was something else.
 	}
 	before := in.Before
-	c := &Call{Record: r.record, Kube: r.kube, Target: r.Target, Life: r.Life, Circumstances: in, sets: r.Sets, ties: r.ties}
+	c := &Call{Record: r.record, Kube: r.kube, Target: r.Target, Life: r.Life, Circumstances: in, sets: r.Sets, offered: r.offered, ties: r.ties}
 	c.meaning = Meaning{Severity: r.rule.Severity, Techniques: change.Techniques{}.With(r.rule.Techniques...)}
 	if r.rule == watchedRule {
 		c.meaning.Severity = cmp.Or(in.Config.Watch.Severity(c.Service, c.Name), change.Low)
 	}
 	var unremarked []change.Delta
+	weights := map[string]change.Severity{}
 	for i, o := range r.offered {
 		kept := r.Sets[i].delta(before)
 		if kept.Before.Same(kept.After) || !kept.After.Known() {
 			continue
 		}
-		remarked := c.raiseFirst(o.checks, o.delta(before))
+		remarked := c.raiseFirst(o.checks, change.Delta{Field: o.Field, Before: kept.Before, After: cmp.Or(o.Value, kept.After)})
+		if remarked {
+			weights[kept.Field] = c.remarks[len(c.remarks)-1].severity
+		}
 		if remarked || !o.Implied || kept.Before.Known() {
 			c.meaning.Diff = append(c.meaning.Diff, kept)
 			// A call's sentence names the member that it is about, and a scan's cannot.
@@ -250,7 +254,7 @@ func (r *Reading) Assess(in Circumstances) Meaning {
 		}
 	}
 	if more := len(c.meaning.Diff) - maxDiff; more > 0 {
-		c.meaning.Diff = c.meaning.Diff[:maxDiff]
+		c.meaning.Diff = gravestDiff(c.meaning.Diff, weights)
 		c.raise("the diff leaves out "+text.Count(more, "field"), change.Low, nil)
 	}
 	for _, check := range append(slices.Clip(r.rule.Checks), unlogged, disarms) {

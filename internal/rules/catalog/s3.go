@@ -39,7 +39,7 @@ var bucket = &Kind{
 		Rule{Name: "DeleteBucket", Life: Deletes, Says: "delete {it}", Severity: change.Medium, Checks: []Check{ofTrail(change.High, "the trail has nowhere to deliver logs")}},
 		Rule{
 			Name: "PutBucketPolicy", Says: "replace the policy of {it}", Severity: change.Medium,
-			Sets: []Field{bucketPolicy.checked(trustChecks...)}, Checks: []Check{shutsOutTrail(bucketPolicy)},
+			Sets: []Field{bucketPolicy.checked(trustChecks...)}, Checks: []Check{shutsOutTrail(bucketPolicy, "s3:PutObject")},
 		},
 		Rule{
 			Name: "DeleteBucketPolicy", Says: "remove the policy of {it}", Severity: change.Medium,

@@ -85,6 +85,11 @@ func (p Part) nameIn(r *cloudtrail.Record, s Scope) string {
 	for _, param := range p.Params {
 		names = append(names, r.Params.Key(param).Strings()...)
 	}
+	if isCut(r.Params) {
+		for _, listed := range r.Resources.Items() {
+			names = append(names, listed.Key("ARN").String())
+		}
+	}
 	names = append(names, deniedResource(r))
 	if i := slices.IndexFunc(names, s.owns); i >= 0 {
 		return names[i]
@@ -126,27 +131,14 @@ func partKinds() (all []*Kind) {
 	return all
 }
 
-// isOwnRole reports whether a key is that of one of offtrail's roles. The canary is there to be tagged.
-func isOwnRole(key string) bool {
-	return strings.HasPrefix(resource.Short(key), "role/"+OwnPrefix+"-") && !strings.Contains(key, "canary")
-}
-
 // disarms applies to every call.
 var disarms = Check{When: "it alters one of offtrail's roles or subscriptions", Severity: change.Critical, Techniques: disablesTools, Test: func(c *Call) string {
-	if strings.HasSuffix(c.Name, "SubscriptionFilter") && (Scope{}).owns(c.Param("filterName")) {
+	if strings.HasSuffix(c.Name, "SubscriptionFilter") && slices.Contains(LogFilters, c.Param("filterName")) {
 		return "it is one of offtrail's own subscriptions"
 	}
-	return when(isOwnRole(c.Resource) && !strings.Contains(strings.ToLower(c.Name), "tag"), "it is one of offtrail's own roles")
+	isCanary := strings.HasPrefix(resource.Name(c.Resource), OwnPrefix+"-canary") // It is there to be tagged, and can do nothing.
+	return when(isOwnRole(c.Resource) && !isCanary && !strings.Contains(strings.ToLower(c.Name), "tag"), "it is one of offtrail's own roles")
 }}
-
-// Own reports whether the call touches a part of offtrail, or a subscription that feeds it.
-func (r *Reading) Own() bool {
-	if r.rule == nil || r.kube != nil {
-		return false
-	}
-	return r.rule.own || strings.HasPrefix(resource.Short(r.Resource), "role/"+OwnPrefix+"-") ||
-		r.record.Service == "logs" && Scope{}.owns(r.record.Param("filterName", "logGroupName"))
-}
 
 // ownKeyRules take the place of the rules for any key where the key is offtrail's.
 var ownKeyRules = func() map[string]*Rule {

@@ -50,7 +50,7 @@ func See(key, account, region string, content laxjson.Value) *Reading {
 	reading := (&Rule{On: k.On.fixedAt(arn), Sets: k.Live.Sets, Marks: k.Live.Marks, Uses: k.Live.Uses, around: k.isAround()}).read(r)
 	status := content.Key("status").String()
 	sight := &Sight{
-		Resource: key, Gone: !content.Exists(), Unsettled: status != "" && status != "ACTIVE" || content.Has("omitted"),
+		Resource: key, Gone: !content.Exists(), Unsettled: status != "" && status != "ACTIVE" || isCut(content),
 		Unrecorded: k.Live.ByAWS != nil && k.Live.ByAWS(content), MadeUnseen: k.ruleOfLife(Creates) == nil,
 	}
 	if sight.Unrecorded {
@@ -73,7 +73,7 @@ func seeObject(o resource.Object, r *cloudtrail.Record) *Reading {
 	if content.Get("metadata.labels").Has("kubernetes.io/bootstrapping") || strings.HasPrefix(o.Name, "eks:") || o.Kind == "namespaces" && slices.Contains(builtInNamespaces, o.Name) {
 		reading.mark(BuiltInMark)
 	}
-	return reading.seen(&Sight{Resource: o.Key(), Gone: !content.Exists(), Unsettled: content.Get("metadata.deletionTimestamp").Exists() || content.Has("omitted")})
+	return reading.seen(&Sight{Resource: o.Key(), Gone: !content.Exists(), Unsettled: content.Get("metadata.deletionTimestamp").Exists() || isOmitted(content)})
 }
 
 var builtInNamespaces = []string{"default", "kube-system", "kube-public", "kube-node-lease"}

@@ -50,7 +50,7 @@ var permissionSet = &Kind{
 			Name: "DeleteInlinePolicyFromPermissionSet", Says: "delete the inline policy of {it}", Severity: change.Medium,
 			Sets: []Field{inlinePolicy.is(change.Absent).checked(permissionChecks...)},
 		},
-		{Name: "PutPermissionsBoundaryToPermissionSet", Says: "set the boundary of {it}: {diff}", Severity: change.Medium, Sets: []Field{boundary}},
+		{Name: "PutPermissionsBoundaryToPermissionSet", Says: "set the boundary of {it}: {diff}", Severity: change.Medium, Sets: []Field{boundary.checked(liftsBoundary)}},
 		{
 			Name: "DeletePermissionsBoundaryFromPermissionSet", Says: "remove the permissions boundary of {it}", Severity: change.High, Techniques: addsRoles,
 			Sets: []Field{boundary.is(change.Absent)},
@@ -58,13 +58,8 @@ var permissionSet = &Kind{
 		{
 			Name: "CreateAccountAssignment", Says: "give {principalType} {principalId} {it} in account {targetId}", Severity: change.Medium, Techniques: addsRoles,
 			Sets: assignment(change.True),
-			Checks: []Check{{When: "the set is known to have an admin policy", Severity: change.High, Test: func(c *Call) string {
-				for field, value := range c.Before.All() {
-					if words := attachesAdmin.Test(c, change.Delta{Field: field, After: value}); words != "" {
-						return words
-					}
-				}
-				return ""
+			Checks: []Check{{When: "the set is known to hold an admin or wildcard grant, or a way to escalate", Severity: change.High, Test: func(c *Call) string {
+				return heldPower(c, c.Before)
 			}}},
 		},
 		{Name: "DeleteAccountAssignment", Says: "take {it} in account {targetId} from {principalType} {principalId}", Severity: change.Medium, Sets: assignment(change.Absent)},

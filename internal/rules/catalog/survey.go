@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -154,15 +155,27 @@ func kept(content laxjson.Value, keep func(member string) bool) string {
 	return redact.JSON(string(change.ValueOf(tidied(members))))
 }
 
-// tidied leaves out what is null, and undoes the URL encoding of policies, which would hide their secrets.
+// plainDocument undoes a policy's URL encoding, which would hide its secrets, and drops its white space, of which IAM takes far more than the ledger keeps.
+func plainDocument(document string) string {
+	if strings.HasPrefix(document, "%") {
+		document, _ = url.PathUnescape(document)
+	}
+	var compact bytes.Buffer
+	if json.Compact(&compact, []byte(document)) != nil {
+		return document
+	}
+	return compact.String()
+}
+
+// tidied leaves out what is null, and makes policies plain.
 func tidied(v any) any {
 	switch v := v.(type) {
 	case map[string]any:
 		maps.DeleteFunc(v, func(_ string, member any) bool { return member == nil })
 		for key, member := range v {
 			v[key] = tidied(member)
-			if encoded, _ := member.(string); strings.HasSuffix(key, "Document") && strings.HasPrefix(encoded, "%") {
-				v[key], _ = url.PathUnescape(encoded)
+			if document, isText := member.(string); isText && strings.HasSuffix(key, "Document") {
+				v[key] = plainDocument(document)
 			}
 		}
 	case []any:

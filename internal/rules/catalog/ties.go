@@ -22,13 +22,17 @@ type Ties struct {
 	Names    []string `json:"names,omitempty"`
 }
 
-// maxTies keeps a summary short, and a shared resource's note small.
-const maxTies = 5
+const (
+	// maxTies keeps a summary short, and a shared resource's note small.
+	maxTies = 5
+	// maxTieName is the longest name that a trail can have, and longer than any cluster's.
+	maxTieName = 128
+)
 
 // With returns the ties of both, whichever came first.
 func (t Ties) With(other Ties) Ties {
 	union := func(a, b []string) []string {
-		all := slices.DeleteFunc(slices.Concat(a, b), func(s string) bool { return s == "" || len(s) > maxQuoted })
+		all := slices.DeleteFunc(slices.Concat(a, b), func(s string) bool { return s == "" || len(s) > maxTieName })
 		slices.Sort(all)
 		all = slices.Compact(all)
 		return all[:min(len(all), maxTies)]

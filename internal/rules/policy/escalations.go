@@ -16,20 +16,22 @@ type way struct {
 	// Any one of actions does it, on a resource whose ARN ends in something that starts with on.
 	actions []string
 	on      string
+	// ofOthers marks a way that gains nothing when it is used on oneself.
+	ofOthers bool
 }
 
 var ways = []way{
-	{"rewrite managed policies", []string{"iam:CreatePolicyVersion", "iam:SetDefaultPolicyVersion"}, "policy/"},
-	{"give roles any permission", []string{"iam:AttachRolePolicy", "iam:PutRolePolicy"}, "role/"},
-	{"give users any permission", []string{"iam:AttachUserPolicy", "iam:PutUserPolicy"}, "user/"},
-	{"give groups any permission", []string{"iam:AttachGroupPolicy", "iam:PutGroupPolicy"}, "group/"},
-	{"add users to groups", []string{"iam:AddUserToGroup"}, "group/"},
-	{"rewrite the trust of roles", []string{"iam:UpdateAssumeRolePolicy"}, "role/"},
-	{"lift the boundaries of roles", []string{"iam:DeleteRolePermissionsBoundary", "iam:PutRolePermissionsBoundary"}, "role/"},
-	{"lift the boundaries of users", []string{"iam:DeleteUserPermissionsBoundary", "iam:PutUserPermissionsBoundary"}, "user/"},
-	{"make access keys for other users", []string{"iam:CreateAccessKey"}, "user/"},
-	{"set other users' passwords", []string{"iam:CreateLoginProfile", "iam:UpdateLoginProfile"}, "user/"},
-	{"make an EKS access entry an admin", []string{"eks:AssociateAccessPolicy"}, "access-entry/"},
+	{words: "rewrite managed policies", actions: []string{"iam:CreatePolicyVersion", "iam:SetDefaultPolicyVersion"}, on: "policy/"},
+	{words: "give roles any permission", actions: []string{"iam:AttachRolePolicy", "iam:PutRolePolicy"}, on: "role/"},
+	{words: "give users any permission", actions: []string{"iam:AttachUserPolicy", "iam:PutUserPolicy"}, on: "user/"},
+	{words: "give groups any permission", actions: []string{"iam:AttachGroupPolicy", "iam:PutGroupPolicy"}, on: "group/"},
+	{words: "add users to groups", actions: []string{"iam:AddUserToGroup"}, on: "group/"},
+	{words: "rewrite the trust of roles", actions: []string{"iam:UpdateAssumeRolePolicy"}, on: "role/"},
+	{words: "lift the boundaries of roles", actions: []string{"iam:DeleteRolePermissionsBoundary", "iam:PutRolePermissionsBoundary"}, on: "role/"},
+	{words: "lift the boundaries of users", actions: []string{"iam:DeleteUserPermissionsBoundary", "iam:PutUserPermissionsBoundary"}, on: "user/"},
+	{words: "make access keys for other users", actions: []string{"iam:CreateAccessKey"}, on: "user/", ofOthers: true},
+	{words: "set other users' passwords", actions: []string{"iam:CreateLoginProfile", "iam:UpdateLoginProfile"}, on: "user/", ofOthers: true},
+	{words: "make an EKS access entry an admin", actions: []string{"eks:AssociateAccessPolicy"}, on: "access-entry/"},
 }
 
 // runner is a service that runs the caller's code under a role that the caller passes to it.
@@ -54,19 +56,27 @@ var runners = []runner{
 	{"Batch", "ecs-tasks", []string{"batch:RegisterJobDefinition"}},
 }
 
-// Escalations words the ways to escalate that the policy opens, each to follow
-// "can". self is the key of the principal that has the policy, if that is known.
-func (p Policy) Escalations(self string) (found []string) {
+// Setting is what is known around a policy.
+type Setting struct {
+	// Self is the key of the principal that has the policy, if that is known.
+	Self string
+	// Content, if set, returns one of the account's policies by its ARN. It is empty if it is unknown.
+	Content func(arn string) Policy
+}
+
+// Escalations words the ways to escalate that the policy opens, each to follow "can".
+func (p Policy) Escalations(in Setting) (found []string) {
 	for _, w := range ways {
-		opens := func(s Statement) bool { return !s.isFenced() && s.reachesOthers(w.on, self) }
-		if slices.ContainsFunc(w.actions, func(action string) bool { return p.permits(action, opens) }) {
+		opens := func(action string) bool {
+			return p.permits(action, func(s Statement) bool { return s.reaches(w, in.Self) && !p.fences(s, action, in) })
+		}
+		if slices.ContainsFunc(w.actions, opens) {
 			found = append(found, w.words)
 		}
 	}
 	for _, r := range runners {
 		passes := func(s Statement) bool { return s.onEvery("role/") && s.passesTo(r.principal+".amazonaws.com") }
-		runs := func(action string) bool { return p.permits(action, func(Statement) bool { return true }) }
-		if p.permits("iam:PassRole", passes) && slices.ContainsFunc(r.actions, runs) {
+		if p.permits("iam:PassRole", passes) && slices.ContainsFunc(r.actions, p.permitsSomewhere) {
 			found = append(found, "pass any role to "+r.name)
 		}
 	}
@@ -76,6 +86,10 @@ func (p Policy) Escalations(self string) (found []string) {
 // permits reports whether a statement that passes a test allows an action, and none denies it outright.
 func (p Policy) permits(action string, test func(Statement) bool) bool {
 	return !p.forbids(action) && slices.ContainsFunc(p, func(s Statement) bool { return s.allows() && s.names(action) && test(s) })
+}
+
+func (p Policy) permitsSomewhere(action string) bool {
+	return p.permits(action, func(Statement) bool { return true })
 }
 
 // forbids reports whether an action, or all that a pattern stands for, is denied always and everywhere.
@@ -97,6 +111,9 @@ func (s Statement) names(action string) bool {
 func Covers(patterns []string, action string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(action)) // IAM has ? as well as *.
+		if glob.IsPattern(action) {
+			matched = glob.MatchFold(pattern, action) // A ? cannot stand for a *.
+		}
 		return matched || strings.EqualFold(pattern, action)
 	})
 }
@@ -104,7 +121,7 @@ func Covers(patterns []string, action string) bool {
 // onEvery reports whether the statement is on every resource of a kind, such as "role/".
 func (s Statement) onEvery(kind string) bool {
 	return s.NotResource != nil || slices.ContainsFunc(s.Resource, func(r string) bool {
-		return glob.IsPattern(r) && glob.Match(ending(r), kind+"\x00")
+		return glob.IsPattern(r) && glob.Match(widest(ending(r)), kind+"\x00")
 	})
 }
 
@@ -120,20 +137,16 @@ func ending(pattern string) string {
 	return parts[5]
 }
 
-// reachesOthers reports whether the statement is on any resource of a kind but the principal itself.
-func (s Statement) reachesOthers(kind, self string) bool {
-	return s.onEvery(kind) || slices.ContainsFunc(s.Resource, func(r string) bool {
+// reaches reports whether the statement is on any resource on which a way gains something.
+func (s Statement) reaches(w way, self string) bool {
+	return s.NotResource != nil || slices.ContainsFunc(s.Resource, func(r string) bool {
 		isSelf := strings.HasSuffix(r, "/${aws:username}") || self != "" && resource.Key(r) == self
-		return strings.HasPrefix(ending(r), kind) && !isSelf
+		fixed, _, starred := strings.Cut(widest(ending(r)), "*")
+		isOfKind := strings.HasPrefix(fixed, w.on) || starred && strings.HasPrefix(w.on, fixed)
+		return isOfKind && (!isSelf || !w.ofOthers)
 	})
 }
 
-// isFenced reports whether a condition holds what the statement can hand out to a boundary, or to named policies.
-func (s Statement) isFenced() bool {
-	return len(s.required("iam:PermissionsBoundary"))+len(s.required("iam:PolicyARN"))+len(s.required("eks:policyArn")) > 0
-}
-
 func (s Statement) passesTo(service string) bool {
-	services := s.required("iam:PassedToService")
-	return len(services) == 0 || glob.Any(services, service)
+	return !s.confines("iam:PassedToService", func(pattern string) bool { return !mayBe(pattern, service) })
 }

@@ -1,11 +1,9 @@
 package policy
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
-	"offtrail/internal/model/glob"
 	"offtrail/internal/model/resource"
 )
 
@@ -13,9 +11,18 @@ func (s Statement) allows() bool { return strings.EqualFold(s.Effect, "Allow") }
 
 func (s Statement) onEverything() bool {
 	return s.NotResource != nil || slices.ContainsFunc(s.Resource, func(r string) bool {
-		name := resource.Short(r)
-		return name == "*" || strings.Contains(r, ":iam:") && strings.HasSuffix(name, "/*") && strings.Count(name, "/") == 1
+		parts := strings.SplitN(r, ":", 6)
+		if len(parts) < 6 {
+			return strings.HasSuffix(r, "*")
+		}
+		_, name, _ := strings.Cut(parts[5], "/")
+		return isAnything(parts[5]) || parts[2] == "iam" && isAnything(name)
 	})
+}
+
+// isAnything reports whether a pattern has nothing but wildcards, however it spells them.
+func isAnything(pattern string) bool {
+	return strings.Contains(pattern, "*") && strings.Trim(pattern, "*?") == ""
 }
 
 // Broad words the policy's admin and wildcard grants.
@@ -34,11 +41,11 @@ func (p Policy) Broad() []string {
 		}
 		for _, action := range s.Action {
 			service, name, _ := strings.Cut(strings.ToLower(action), ":")
-			switch whole := strings.Trim(name, "*") == ""; {
-			case p.forbids(action):
-			case whole && strings.Trim(service, "*") == "":
+			switch whole := name == "" || isAnything(name); {
+			case !whole || p.forbids(action):
+			case isAnything(service):
 				found = append(found, "every action"+where)
-			case s.onEverything() && whole:
+			case s.onEverything():
 				found = append(found, action+where)
 			}
 		}
@@ -48,87 +55,33 @@ func (p Policy) Broad() []string {
 
 // IsAdmin reports whether the policy allows everything, and denies nothing.
 func (p Policy) IsAdmin() bool {
-	everything := func(s Statement) bool {
-		return slices.Contains(s.Action, "*") && slices.Contains(s.Resource, "*") && len(s.Condition) == 0
-	}
-	return slices.ContainsFunc(p, everything) && !slices.ContainsFunc(p, func(s Statement) bool { return !s.allows() })
+	return p.allowsAll() && !slices.ContainsFunc(p, func(s Statement) bool { return !s.allows() })
 }
 
-// Outsiders words whom, beyond an account, a trust or resource policy lets in.
-func (p Policy) Outsiders(account string) []string {
-	var found []string
-	for _, s := range p {
-		if !s.allows() {
-			continue
-		}
-		if s.NotPrincipal != nil {
-			found = append(found, "everyone but a few")
-		}
-		for _, principal := range s.Principal["AWS"] {
-			switch from := cmp.Or(resource.Account(principal), principal); {
-			case principal == "*":
-				found = append(found, s.everyone(account)...)
-			case from != account && !strings.HasPrefix(from, "AROA") && !strings.HasPrefix(from, "AIDA"):
-				found = append(found, "account "+from+" ("+resource.Short(principal)+")")
-			}
-		}
-		for _, provider := range s.Principal["Federated"] {
-			if !strings.Contains(provider, ":saml-provider/") && !s.pinsSubject(provider) {
-				found = append(found, "any subject of "+strings.TrimPrefix(resource.Short(provider), "oidc-provider/"))
-			}
-		}
-	}
-	return set(found)
-}
-
-// everyone says what is left of "Principal": "*" after the statement's conditions.
-func (s Statement) everyone(account string) []string {
-	var accounts []string
-	for _, value := range slices.Concat(s.required("aws:PrincipalAccount"), s.required("aws:PrincipalArn")) {
-		accounts = append(accounts, cmp.Or(resource.Account(value), value))
-	}
-	if organizations := s.required("aws:PrincipalOrgID"); len(accounts) == 0 || slices.ContainsFunc(accounts, glob.IsPattern) {
-		if len(organizations) > 0 {
-			return []string{"every account of " + strings.Join(organizations, ", ")}
-		}
-		return []string{"everyone"}
-	}
-	var found []string
-	for _, from := range accounts {
-		if from != account {
-			found = append(found, "account "+from)
-		}
-	}
-	return found
-}
-
-func (s Statement) pinsSubject(provider string) bool {
-	subjects := s.required("*:sub")
-	if strings.Contains(provider, "cognito-identity") {
-		subjects = append(subjects, s.required("*:aud")...) // There the audience is one identity pool.
-	}
-	return len(subjects) > 0 && !slices.ContainsFunc(subjects, func(subject string) bool {
-		// "repo:*" is every repository on GitHub.
-		fixed, _, starred := strings.Cut(subject, "*")
-		return starred && slices.Contains([]string{"", "repo", "project_path", "organization", "system"}, strings.TrimSuffix(fixed, ":"))
+func (p Policy) allowsAll() bool {
+	return slices.ContainsFunc(p, func(s Statement) bool {
+		isAll := func(action string) bool { return isAnything(strings.Replace(action, ":", "", 1)) }
+		return s.allows() && slices.ContainsFunc(s.Action, isAll) && slices.ContainsFunc(s.Resource, isAnything) && len(s.Condition) == 0
 	})
 }
 
-// required returns the values of which a condition key must have one. Negated
-// operators, and those that pass when the key is missing, require nothing.
-func (s Statement) required(keyPattern string) []string {
-	var values []string
-	for operator, tests := range s.Condition {
-		if strings.Contains(operator, "Not") || strings.HasSuffix(operator, "IfExists") || operator == "Null" {
-			continue
-		}
-		for key, allowed := range tests {
-			if glob.MatchFold(keyPattern, key) {
-				values = append(values, allowed...)
-			}
-		}
+// CapsNothing reports whether, as a boundary, the policy leaves its holder free to come by any permission.
+// A Deny of something else is no cap.
+func (p Policy) CapsNothing() bool {
+	deniesAWay := func(s Statement) bool {
+		return !s.allows() && slices.ContainsFunc(ways, func(w way) bool { return slices.ContainsFunc(w.actions, s.names) })
 	}
-	return set(values)
+	return p.allowsAll() && !slices.ContainsFunc(p, deniesAWay)
+}
+
+// Admits reports whether a resource policy allows a service an action, and does not deny it outright.
+func (p Policy) Admits(service, action string) bool {
+	concerns := func(s Statement) bool {
+		return s.names(action) && (slices.Contains(s.Principal["Service"], service) || slices.Contains(s.Principal["AWS"], "*"))
+	}
+	allowed := slices.ContainsFunc(p, func(s Statement) bool { return s.allows() && concerns(s) })
+	denied := slices.ContainsFunc(p, func(s Statement) bool { return !s.allows() && concerns(s) && len(s.Condition) == 0 })
+	return allowed && !denied
 }
 
 // Denials words the policy's Deny statements.

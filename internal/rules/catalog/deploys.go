@@ -1,0 +1,97 @@
+package catalog
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"offtrail/internal/model/change"
+	"offtrail/internal/model/config"
+	"offtrail/internal/model/glob"
+	"offtrail/internal/model/resource"
+	"offtrail/internal/rules/policy"
+)
+
+// Anyone can give a stack the name of one of offtrail's. So a deploy stands only for what such a stack could do to its own parts.
+
+// memberStack is the name that StackSets gives the instances of the set named offtrail.
+var memberStack = regexp.MustCompile(`^StackSet-` + OwnPrefix + `-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+
+// IsOwnStack reports whether a stack in a region has the name of one of offtrail's.
+func IsOwnStack(name, region string) bool {
+	own := []string{OwnPrefix, OwnPrefix + "-member", OwnPrefix + "-forwarder-" + region, OwnPrefix + "-relay-" + region}
+	return slices.Contains(own, name) || memberStack.MatchString(name)
+}
+
+// ownRole matches the names of offtrail's roles, in lower case. CloudFormation makes most of them from
+// the stack's name, the role's id and a random ending.
+var ownRole = regexp.MustCompile(`^` + OwnPrefix + `-(?:reader|sender-[a-z]+(?:-[a-z]+)+-\d+|` +
+	`(?:(?:audit|chat|ingest|notify|scan|sweep)role|canary|forwarder-[a-z\d-]+-sender|relay-[a-z\d-]+-relayrole)[\da-f]*(?:-[a-z\d]+)?)$`)
+
+func isOwnRole(key string) bool {
+	name, isRole := strings.CutPrefix(resource.Short(key), "role/")
+	return isRole && ownRole.MatchString(name)
+}
+
+// Own reports whether the call touches a part of offtrail, or a subscription that feeds it.
+func (r *Reading) Own() bool {
+	if r.rule == nil || r.kube != nil {
+		return false
+	}
+	if r.record.Service == "logs" {
+		return slices.Contains(LogFilters, r.record.Param("filterName")) || ownLogGroup.MatchString(r.record.Param("logGroupName"))
+	}
+	return r.rule.own || isOwnRole(r.Resource)
+}
+
+// ownLogGroup matches the names that CloudFormation gives the logs of offtrail's functions.
+var ownLogGroup = regexp.MustCompile(`^` + OwnPrefix + `-(?:Audit|Ingest|Notify|Scan|Sweep|relay-[a-z\d-]+-Relay)Logs[\dA-F]*-\w+$`)
+
+// MayBeDeployedIn reports whether a call on one of offtrail's parts is one that its stack in a region could make.
+func (r *Reading) MayBeDeployedIn(region string, cfg *config.Config) bool {
+	if !isOwnRole(r.Resource) {
+		return r.record.Region == region
+	}
+	if r.Vague || trustedAs(cfg, r.Resource, false) != "" {
+		return false
+	}
+	return !slices.ContainsFunc(r.offered, func(o offer) bool { return r.empowers(o.Setting, cfg) })
+}
+
+// empowers reports whether a setting gives a role more than any of offtrail's has.
+func (r *Reading) empowers(s Setting, cfg *config.Config) bool {
+	_, isAttached := attachedPolicies.Member(s.Field)
+	_, isInline := inlinePolicies.Member(s.Field)
+	p := policy.Of(s.Value)
+	switch {
+	case isAttached:
+		return s.Value == change.True // Theirs are all inline.
+	case isInline:
+		return len(p.Broad())+len(p.Escalations(policy.Setting{})) > 0
+	case s.Field == trustPolicy.Name:
+		return slices.ContainsFunc(p, func(s policy.Statement) bool { return !r.isOwnTrust(s, cfg) })
+	}
+	return s.Field == boundary.Name && s.Value == change.Absent
+}
+
+var ownServices = []string{"lambda.amazonaws.com", "events.amazonaws.com", "chatbot.amazonaws.com"}
+
+// isOwnTrust reports whether a statement lets in only the services that run offtrail or, to the member role, the hub's functions.
+func (r *Reading) isOwnTrust(s policy.Statement, cfg *config.Config) bool {
+	switch {
+	case strings.EqualFold(s.Effect, "Deny"):
+		return true
+	case len(s.Principal) != 1:
+		return false
+	case len(s.Principal["Service"]) > 0:
+		return len(without(s.Principal["Service"], ownServices)) == 0
+	}
+	hub := string(cfg.Deploy.Account)
+	readers := s.Condition["ArnLike"]["aws:PrincipalArn"]
+	isStranger := func(arn string) bool {
+		account := resource.Account(arn)
+		isReader := slices.Contains([]string{"role/" + OwnPrefix + "-ScanRole*", "role/" + OwnPrefix + "-SweepRole*"}, resource.Short(arn))
+		return !isReader || glob.IsPattern(account) || hub != "" && account != hub
+	}
+	return resource.Name(r.Resource) == MemberRole && len(readers) > 0 && !slices.ContainsFunc(readers, isStranger)
+}
