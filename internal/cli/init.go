@@ -18,8 +18,10 @@ func (a *app) initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Propose a config from the ledger's history",
-		Long: `Propose a config from the ledger's history: the principals that look like
-pipelines or controllers, each with its evidence. It never proposes a person.
+		Long: `Propose a config from the ledger's history: the roles that STS shows a CI
+system or a usual controller to have assumed, each with its evidence. Whatever
+only looks like one, or made a grave change, is written as a comment that says
+why. It never proposes a person.
 
 The proposal is written to the config's path. If a file is there, it is left as
 it is, and the proposal is printed instead.`,

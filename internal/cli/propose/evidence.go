@@ -11,6 +11,7 @@ import (
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/origin"
 )
 
@@ -22,6 +23,18 @@ type evidence struct {
 	changes                           int
 	// people counts its changes by the people behind them.
 	people counts
+	// assumers has each identity that assumedBy counts.
+	assumers map[string]origin.Link
+	// grave counts its calls at high or above, of which firstGrave is the id of one.
+	grave      counts
+	firstGrave string
+}
+
+// trustWrite is a manual change that said who can assume a role.
+type trustWrite struct {
+	change, actor string
+	// credited is the principal that it counts for, or "" if a person was behind it.
+	credited string
 }
 
 type counts map[string]int
@@ -36,13 +49,14 @@ type survey map[string]*evidence
 // From reads a whole ledger.
 func From(ctx context.Context, store ledger.Store) (*Proposal, error) {
 	s, regions, ofClusters := survey{}, counts{}, counts{}
+	trusts := map[string][]trustWrite{}
 	for entries, err := range ledger.Entries(ctx, store, ledger.Query{}) {
 		if err != nil {
 			return nil, err
 		}
 		for i := range entries {
-			l := entries[i].Context.Lineage
-			if c := &entries[i].Change; resource.IsRegion(c.Region) {
+			c, l := &entries[i].Change, entries[i].Context.Lineage
+			if resource.IsRegion(c.Region) {
 				regions[c.Region]++
 				if c.Cluster != "" {
 					ofClusters[c.Region]++
@@ -51,22 +65,31 @@ func From(ctx context.Context, store ledger.Store) (*Proposal, error) {
 			if l.Kube != nil && len(l.Chain) == 1 && l.Chain[0].Type == origin.KubernetesUser {
 				l.Chain[0].ARN = l.Kube.Name // So that it is its own principal.
 			}
+			var credited string
 			if len(l.Stacks) > 0 {
-				s.note(&entries[i].Change, l.Stacks[0].Chain)
+				credited = s.note(c, l.Stacks[0].Chain)
 			}
 			if len(l.Chain) > 0 && !l.Chain.IsExecutionRole() {
-				s.note(&entries[i].Change, l.Chain)
+				credited = s.note(c, l.Chain)
+			}
+			if writesTrust(c) {
+				trusts[c.Resource] = append(trusts[c.Resource], trustWrite{c.ID, c.Who(), credited})
 			}
 		}
 	}
-	proposal := s.propose()
+	proposal := s.propose(trusts)
 	proposal.region = cmp.Or(append(ofClusters.top(), regions.top()...)...)
 	return proposal, nil
 }
 
+func writesTrust(c *change.Change) bool {
+	isTrust := func(d change.Delta) bool { return d.Field == catalog.TrustPolicy }
+	return c.Origin == change.Manual && c.Outcome == change.Succeeded && slices.ContainsFunc(c.Diff, isTrust)
+}
+
 // note credits a change to the first role or user of its chain, since listing
 // that covers the roles that it assumes. Usual controllers are credited themselves.
-func (s survey) note(c *change.Change, chain origin.Chain) {
+func (s survey) note(c *change.Change, chain origin.Chain) (credited string) {
 	first := len(chain) - 1
 	for first > 0 && chain[first].Principal() == "" {
 		first--
@@ -79,15 +102,15 @@ func (s survey) note(c *change.Change, chain origin.Chain) {
 		for _, link := range chain[:person+1] {
 			s.of(link.Principal()).people[c.Who()]++
 		}
-		return
+		return ""
 	}
 	// What a custom resource's handler assumes is covered by the handler's entry.
-	if name, usual := usualController(chain[0].Principal(), nil, nil); usual && name != customResources {
+	if like, isUsual := resembled(chain[0].Principal(), nil, nil); isUsual && like.name != customResources {
 		first = 0
 	}
 	link := chain[first]
 	if link.IsServiceLinked() || c.Origin == change.Service && c.Controller == "" {
-		return
+		return ""
 	}
 	e := s.of(link.Principal())
 	e.changes++
@@ -98,13 +121,23 @@ func (s survey) note(c *change.Change, chain origin.Chain) {
 		e.sessions[session]++
 	}
 	if first+1 < len(chain) {
-		e.assumedBy[chain[first+1].AsAssumer()]++
+		assumer := chain[first+1]
+		e.assumedBy[assumer.AsAssumer()]++
+		e.assumers[assumer.AsAssumer()] = assumer
 	}
+	if c.Severity >= change.High {
+		e.grave[c.Action.String()]++
+		e.firstGrave = cmp.Or(e.firstGrave, c.ID)
+	}
+	return e.principal
 }
 
 func (s survey) of(principal string) *evidence {
 	if s[principal] == nil {
-		s[principal] = &evidence{principal, counts{}, counts{}, counts{}, counts{}, counts{}, 0, counts{}}
+		s[principal] = &evidence{
+			principal: principal, calls: counts{}, tools: counts{}, sessions: counts{}, assumedBy: counts{}, channels: counts{},
+			people: counts{}, grave: counts{}, assumers: map[string]origin.Link{},
+		}
 	}
 	return s[principal]
 }

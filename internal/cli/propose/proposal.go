@@ -13,36 +13,41 @@ import (
 
 // Proposal is a draft config.
 type Proposal struct {
-	pipelines, controllers []entry
-	// doubtful has the other roles that made changes.
-	doubtful []*evidence
+	entries []entry
+	// others has the other roles that made changes.
+	others []*evidence
 	// region is where most changes to clusters were made or, if none was, most changes.
 	region string
 }
 
-type entry struct {
-	*evidence
-	name, grounds string
-}
-
-func (s survey) propose() *Proposal {
+func (s survey) propose(trusts map[string][]trustWrite) *Proposal {
 	var p Proposal
 	for _, principal := range slices.Sorted(maps.Keys(s)) {
 		e := s[principal]
-		switch controller, name, grounds := e.classify(); {
-		case controller:
-			p.controllers = append(p.controllers, entry{e, name, grounds})
-		case grounds != "":
-			p.pipelines = append(p.pipelines, entry{e, name, grounds})
-		case strings.Contains(principal, ":role/") && e.changes > 0:
-			p.doubtful = append(p.doubtful, e)
+		if found, ok := e.classify(); ok {
+			p.entries = append(p.entries, found)
+		} else if strings.Contains(principal, ":role/") && e.changes > 0 {
+			p.others = append(p.others, e)
 		}
 	}
+	doubtHandMade(p.entries, trusts)
 	return &p
 }
 
 func (p *Proposal) String() string {
-	return text.Count(len(p.pipelines), "pipeline") + " and " + text.Count(len(p.controllers), "controller")
+	var pipelines, controllers, doubted int
+	for _, e := range p.entries {
+		switch {
+		case e.doubts != nil:
+			doubted++
+		case e.isController:
+			controllers++
+		default:
+			pipelines++
+		}
+	}
+	listed := text.Count(pipelines, "pipeline") + " and " + text.Count(controllers, "controller")
+	return listed + text.When(doubted > 0, fmt.Sprintf(", and %d more in comments", doubted))
 }
 
 // YAML returns the proposal as an offtrail.yaml, with its evidence in comments.
@@ -50,18 +55,16 @@ func (p *Proposal) YAML() string {
 	var b strings.Builder
 	line := func(format string, args ...any) { b.WriteString(text.Line(fmt.Sprintf(format, args...)) + "\n") }
 	line("# Proposed from the ledger's history. Changes by these will not alert, so check each one.")
-	for _, section := range []struct {
-		key     string
-		entries []entry
-	}{{"pipelines", p.pipelines}, {"controllers", p.controllers}} {
+	if slices.ContainsFunc(p.entries, func(e entry) bool { return e.doubts != nil }) {
+		line("# An entry in comments stays manual. If you know it to be yours, take the # off its lines.")
+	}
+	for _, section := range []string{"pipelines", "controllers"} {
 		line("")
-		if len(section.entries) == 0 {
-			line("%s: []", section.key)
-			continue
-		}
-		line("%s:", section.key)
-		for _, e := range section.entries {
-			e.write(line)
+		line("%s:", section)
+		for _, e := range p.entries {
+			if e.isController == (section == "controllers") {
+				e.write(line)
+			}
 		}
 	}
 	if p.region != "" {
@@ -69,11 +72,11 @@ func (p *Proposal) YAML() string {
 		line("deploy:")
 		line("  region: %s # where 'cdk deploy' puts the hub; if you have one, name its region", p.region)
 	}
-	if len(p.doubtful) > 0 {
+	if len(p.others) > 0 {
 		line("")
 		line("# These roles also made changes. Nothing shows that they are not people, so they stay manual.")
 	}
-	for _, e := range p.doubtful {
+	for _, e := range p.others {
 		line("#   %s: %s with %s", e.principal, text.Count(e.changes, "change"), e.tools.String())
 	}
 	return b.String()
@@ -81,6 +84,9 @@ func (p *Proposal) YAML() string {
 
 func (e entry) write(line func(string, ...any)) {
 	line("  # Why:        %s", e.grounds)
+	for _, doubt := range e.doubts {
+		line("  # But:        %s", doubt)
+	}
 	line("  # Calls:      %s", e.calls.String())
 	line("  # Tools:      %s", e.tools.String())
 	if len(e.assumedBy) > 0 {
@@ -99,8 +105,11 @@ func (e entry) write(line func(string, ...any)) {
 	}
 	// A subject with a * in it would become a pattern.
 	listed.AssumedBy = slices.DeleteFunc(e.assumedBy.top(), func(a string) bool { return a == "" || glob.IsPattern(a) && !strings.HasPrefix(a, "arn:*:") })
-	for _, text := range listed.Lines() {
-		line("%s", text)
+	if e.vouched != nil {
+		listed.AssumedBy = e.vouched
+	}
+	for _, words := range listed.Lines() {
+		line("%s%s", text.When(e.doubts != nil, "#"), words)
 	}
 }
 
