@@ -4,17 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 	"github.com/spf13/cobra"
 
 	"offtrail/internal/iac/terraform"
+	"offtrail/internal/model/bounded"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/source/bucket"
 )
@@ -106,15 +107,18 @@ func readAs[T any](ctx context.Context, a *app, path string, parse func([]byte) 
 	return v, nil
 }
 
+// maxFile is several times the largest state, plan or listing that Terraform, IAM or kubectl can comfortably make.
+const maxFile bounded.MiB = 512
+
 // readFile reads a file, an object in S3, or standard input.
 func (a *app) readFile(ctx context.Context, path string) ([]byte, error) {
 	address, inS3 := strings.CutPrefix(path, bucket.Scheme)
 	name, key, _ := strings.Cut(address, "/")
 	switch {
 	case path == "-":
-		return io.ReadAll(a.stdin)
+		return maxFile.ReadAll("standard input", a.stdin)
 	case !inS3:
-		return os.ReadFile(path)
+		return maxFile.ReadFile(path)
 	case name == "" || key == "":
 		return nil, fmt.Errorf("%s names no object; write s3://BUCKET/KEY", path)
 	}
@@ -133,6 +137,9 @@ func (a *app) readFile(ctx context.Context, path string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", path, err)
 	}
-	data, err := io.ReadAll(out.Body)
-	return data, errors.Join(err, out.Body.Close())
+	defer out.Body.Close() //nolint:errcheck // It is only read.
+	if err := maxFile.Check(path, aws.ToInt64(out.ContentLength)); err != nil {
+		return nil, err
+	}
+	return maxFile.ReadAll(path, out.Body)
 }

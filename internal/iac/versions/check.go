@@ -137,6 +137,13 @@ func (r *Root) remoteCalls() map[string]call {
 }
 
 func (c *checker) modules(r *Root) {
+	for key, m := range r.calls {
+		for _, p := range []pin{m.source, m.version} {
+			if p.isComputed() {
+				c.add(Warning, "floating", p.Place, "Write it as a literal.", "Module %s takes its source or version from a variable, which can be anything.", key)
+			}
+		}
+	}
 	for key, m := range r.remoteCalls() {
 		name, ref, pinned := splitSource(m.source.value)
 		pinIt := fmt.Sprintf("Set version = %q: the lock file does not cover modules.", cmp.Or(r.installed[key].version.value, "X.Y.Z"))
@@ -145,9 +152,10 @@ func (c *checker) modules(r *Root) {
 			if !pinned {
 				c.add(Error, "unpinned-module", m.source.Place, "Name a version's tag or a commit with ?ref=, or an archive of one version.",
 					"Module %s follows %s.", name, cmp.Or(ref, "whatever is latest"))
+			} else if branchLike.MatchString(ref) {
+				c.add(Warning, "floating", m.source.Place, "Name a commit, or a tag with a whole version.", "Module %s follows %s, which may be a branch.", name, ref)
 			}
-		case exact.MatchString(m.version.value):
-		case m.version.File != "" && m.version.value == "": // OpenTofu can compute it.
+		case exact.MatchString(m.version.value), m.version.isComputed():
 		case m.version.bounded():
 			c.add(Warning, "floating", m.version.Place, pinIt, "Module %s %q can move at any init.", name, m.version.value)
 		default:

@@ -3,7 +3,6 @@ package versions
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -13,7 +12,12 @@ import (
 	"github.com/hashicorp/hcl/v2/json"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
+
+	"offtrail/internal/model/bounded"
 )
+
+// maxFile leaves room for code that a program wrote.
+const maxFile bounded.MiB = 16
 
 // file reads HCL in either syntax, and keeps the first error.
 type file struct {
@@ -40,27 +44,32 @@ func (f *file) note(diags hcl.Diagnostics) {
 }
 
 func (f *file) parse() hcl.Body {
-	src, err := os.ReadFile(f.path)
+	src, err := maxFile.ReadFile(f.path)
 	f.err = err
 	if bytes.IndexByte(src, 0) >= 0 || !utf8.Valid(src) {
 		f.fail(Place{f.path, 1}, "this is not UTF-8 text; save it as UTF-8")
 	}
+	src = bytes.TrimPrefix(src, []byte("\ufeff"))
+	checkNesting, parse := f.checkNative, parseNative
+	if strings.HasSuffix(f.path, ".json") {
+		checkNesting, parse = f.checkJSON, json.Parse
+	}
+	if f.err == nil {
+		checkNesting(src)
+	}
 	if f.err != nil {
 		return hcl.EmptyBody()
 	}
-	var parsed *hcl.File
-	var diags hcl.Diagnostics
-	src = bytes.TrimPrefix(src, []byte("\ufeff"))
-	if strings.HasSuffix(f.path, ".json") {
-		parsed, diags = json.Parse(src, f.path)
-	} else {
-		parsed, diags = hclsyntax.ParseConfig(src, f.path, hcl.InitialPos)
-	}
+	parsed, diags := parse(src, f.path)
 	f.note(diags)
 	if f.err != nil {
 		return hcl.EmptyBody()
 	}
 	return parsed.Body
+}
+
+func parseNative(src []byte, path string) (*hcl.File, hcl.Diagnostics) {
+	return hclsyntax.ParseConfig(src, path, hcl.InitialPos)
 }
 
 func block(kind string, labels ...string) hcl.BlockHeaderSchema {

@@ -18,6 +18,9 @@ type pin struct {
 	value string
 }
 
+// isComputed reports whether a module's source or version is written, but not as a literal. OpenTofu allows that.
+func (p pin) isComputed() bool { return p.File != "" && p.value == "" }
+
 // call is a module block, or an entry of modules.json.
 type call struct {
 	source, version pin

@@ -115,14 +115,22 @@ func (t *tree) child(m *module, c call) *module {
 	}
 	dir := filepath.Join(m.dir, strings.ReplaceAll(c.source.value, `\`, "/"))
 	if _, err := os.Stat(dir); err != nil {
-		if !t.broken[m] {
-			t.errs = append(t.errs, fmt.Errorf("%s: there is no module at %s; correct the source, or check that folder out", c.source.Place, dir))
-		}
-		t.broken[m] = true
+		t.refuse(m, fmt.Errorf("%s: there is no module at %s; correct the source, or check that folder out", c.source.Place, dir))
 		return nil
 	}
 	return t.load(dir)
 }
+
+// refuse marks a module as broken, and keeps the first reason.
+func (t *tree) refuse(m *module, reason error) {
+	if !t.broken[m] {
+		t.errs = append(t.errs, reason)
+	}
+	t.broken[m] = true
+}
+
+// maxCalls bounds a root module's calls, which double at each level where a module calls the next twice.
+const maxCalls = 10_000
 
 // gather adds the last module of a chain of calls to r, and reports whether all of it could be read.
 func (t *tree) gather(r *Root, prefix string, chain []*module) bool {
@@ -134,6 +142,10 @@ func (t *tree) gather(r *Root, prefix string, chain []*module) bool {
 		}
 	}
 	for _, name := range sortedKeys(m.calls) {
+		if len(r.calls) >= maxCalls || len(chain) > maxNesting {
+			t.refuse(chain[0], fmt.Errorf("%s: its modules make over %d calls, or nest deeper than %d; split it", r.dir, maxCalls, maxNesting))
+			return false
+		}
 		r.calls[prefix+name] = m.calls[name]
 		if child := t.child(m, m.calls[name]); child != nil && !slices.Contains(chain, child) {
 			whole = t.gather(r, prefix+name+".", append(slices.Clip(chain), child)) && whole

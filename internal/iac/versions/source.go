@@ -13,7 +13,9 @@ var (
 	registrySource = regexp.MustCompile(`^([\w-]+\.[\w.:-]+/)?[\w-]+/[\w-]+/[a-z0-9]+(//.*)?$`)
 	repository     = regexp.MustCompile(`^(git::|hg::|git@|github\.com/|bitbucket\.org/)`)
 	// A commit, or a tag that ends in a version. Only the remote could tell such a tag from a branch.
-	fixedRef     = regexp.MustCompile(`^[0-9a-f]{7,64}$|\d+\.\d+(\.\d+([-+][\w.]+)?)?$`)
+	fixedRef = regexp.MustCompile(`^[0-9a-f]{7,64}$|\d+\.\d+(\.\d+([-+][\w.]+)?)?$`)
+	// A release's branch is named for its minor version.
+	branchLike   = regexp.MustCompile(`[-_/]v?\d+\.\d+$`)
 	fixedArchive = regexp.MustCompile(`[^/:]/.*(\d+\.\d+|[0-9a-f]{12})`)
 	credentials  = regexp.MustCompile(`://[^/]*@`)
 	exact        = regexp.MustCompile(`^=?\s*v?\d[^,]*$`)

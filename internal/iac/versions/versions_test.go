@@ -46,6 +46,9 @@ func TestFindings(t *testing.T) {
 		"implied":         {core + lock + "-- b.tf --\nresource \"random_id\" \"a\" {}", "floating b.tf:1;stale-lock b.tf:1;"},
 		"shared module":   {core + `module "m" { source = "./m" }` + "\n" + lock + aws("b.tf", "~> 6.0") + aws("m/a.tf", ">= 4") + aws("modules/x/a.tf", ">= 4"), ""},
 		"cycle":           {core + `module "m" { source = "./" }` + "\n" + lock, ""},
+		"computed source": {core + lock + "-- b.tf --\nmodule \"m\" { source = var.a }", "floating b.tf:1;"},
+		"maybe a branch":  {core + lock + "-- b.tf --\nmodule \"m\" { source = \"github.com/a/b?ref=release-1.2\" }", "floating b.tf:1;"},
+		"a short tag":     {core + lock + "-- b.tf --\nmodule \"m\" { source = \"github.com/a/b?ref=v1.2\" }", ""},
 		"ranges that fit": {core + "-- b/a.tf --\nterraform { required_version = \"> 1.13.2, < 2\" }", ""},
 		"ranges apart":    {core + "-- b/a.tf --\nterraform { required_version = \"~> 1.12.0\" }", "folders-disagree b/a.tf:1;"},
 	} {
@@ -101,5 +104,45 @@ func TestCorpus(t *testing.T) {
 	})
 	if err != nil || read == 0 {
 		t.Errorf("read %d files: %v", read, err)
+	}
+}
+
+func TestCodeThatWouldExhaustTheStackIsRefused(t *testing.T) {
+	many := func(s string) string { return strings.Repeat(s, maxOperators+1) }
+	doubling := map[string]string{}
+	for i := range 16 {
+		doubling[strings.Repeat("m/", i)+"a.tf"] = "module \"a\" { source = \"./m\" }\nmodule \"b\" { source = \"./m\" }\n"
+	}
+	doubling[strings.Repeat("m/", 16)+"a.tf"] = ""
+	const deep = ":2: this is nested deeper than 200"
+	for name, c := range map[string]struct {
+		files map[string]string
+		want  string
+	}{
+		"lists":           {map[string]string{"a.tf": "\na = " + many("[")}, deep},
+		"wrong closers":   {map[string]string{"a.tf": "\na = " + strings.Repeat("[)", 300)}, deep},
+		"blocks":          {map[string]string{"a.tf": "\n" + many("a {")}, deep},
+		"templates":       {map[string]string{"a.tf": "\na = " + many(`"${`)}, deep},
+		"directives":      {map[string]string{"a.tf": "\na = \"" + many("%{if a}")}, deep},
+		"negations":       {map[string]string{"a.tf": "\na = " + many("!") + "b"}, deep},
+		"conditions":      {map[string]string{"a.tf": "\na = " + many("a ? b : ") + "c"}, deep},
+		"indexes":         {map[string]string{"a.tf": "\na = b" + many("[c]")}, deep},
+		"JSON":            {map[string]string{"a.tf.json": "\n" + many("[")}, deep},
+		"a JSON template": {map[string]string{"a.tf.json": "\n" + `{"terraform":{"required_version":"${` + many("(") + `"}}`}, deep},
+		"a lock file":     {map[string]string{lockName: "\na = " + many("[")}, deep},
+		"large":           {map[string]string{"a.tf": strings.Repeat(" ", 16<<20+1)}, "over the limit of 16 MiB"},
+		"doubling calls":  {doubling, "over 10000 calls"},
+		"a long list":     {map[string]string{"a.tf": "a = [" + many("b.c + 1,") + "]\nlocals {\n" + strings.Repeat("x {\na = b.c[0]\n}\n", maxOperators) + "}"}, ""},
+	} {
+		dir, files := t.TempDir(), fstest.MapFS{}
+		for path, content := range c.files {
+			files[path] = &fstest.MapFile{Data: []byte(content)}
+		}
+		if err := os.CopyFS(dir, files); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Read([]string{dir}); (err == nil) != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%s: got %.200v", name, err)
+		}
 	}
 }

@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"reflect"
 	"slices"
 	"time"
 
 	"go.yaml.in/yaml/v3"
 
+	"offtrail/internal/model/bounded"
 	"offtrail/internal/model/change"
 )
 
@@ -54,13 +54,16 @@ func (c *Config) Digest() string {
 		c.Insiders(), c.Deploy.Account))
 }
 
+// maxSize is room for thousands of accounts and pipelines.
+const maxSize bounded.MiB = 1
+
 // Load reads the file at path. An empty path means DefaultPath, which need not exist.
 func Load(path string) (*Config, error) {
 	optional := path == ""
 	if optional {
 		path = DefaultPath
 	}
-	content, err := os.ReadFile(path) //nolint:gosec // The user names the file.
+	content, err := maxSize.ReadFile(path)
 	if optional && errors.Is(err, fs.ErrNotExist) {
 		return Default(), nil
 	}
@@ -76,6 +79,9 @@ func Load(path string) (*Config, error) {
 
 // Parse reads a config. Its errors name the line.
 func Parse(content []byte) (*Config, error) {
+	if err := maxSize.Check("the config", int64(len(content))); err != nil {
+		return nil, err
+	}
 	cfg := Default()
 	dec := yaml.NewDecoder(bytes.NewReader(content))
 	var doc, extra yaml.Node
@@ -88,6 +94,12 @@ func Parse(content []byte) (*Config, error) {
 		return nil, badValue(&extra, "a second YAML document would be ignored; merge it into the first")
 	} else if err != nil && !errors.Is(err, io.EOF) {
 		return nil, plain(err)
+	}
+	if err := bounded.CheckYAML(&doc, len(content)); err != nil {
+		return nil, err
+	}
+	if err := checkWidth(&doc); err != nil {
+		return nil, err
 	}
 	if err := checkShape(doc.Content[0], reflect.TypeFor[Config]()); err != nil {
 		return nil, err

@@ -78,3 +78,15 @@ func TestOpenTofuIsApprovedThoughItCallsItselfTerraform(t *testing.T) {
 		}
 	}
 }
+
+func TestAConfigThatWouldStallIsRefused(t *testing.T) {
+	for want, text := range map[string]string{
+		"over the limit of 1 MiB": strings.Repeat("#\n", 1<<20),
+		"over 1000 keys":          strings.Repeat("pipelines: []\n", 1001),
+		"line 1: ":                "alerts: &a {<<: *a}",
+	} {
+		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+}

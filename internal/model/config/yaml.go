@@ -22,6 +22,20 @@ func plain(err error) error {
 	return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
 }
 
+// checkWidth refuses a map that the library would take long over: it compares every key with every other.
+func checkWidth(node *yaml.Node) error {
+	const maxKeys = 1000
+	if node.Kind == yaml.MappingNode && len(node.Content) > 2*maxKeys {
+		return badValue(node, "this has over %d keys, which no setting needs; check that it is the right file", maxKeys)
+	}
+	for _, child := range node.Content {
+		if err := checkWidth(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // checkShape rejects unknown keys and misplaced lists at every depth. The
 // library's own check stops at each type that decodes itself, and speaks of Go types.
 func checkShape(node *yaml.Node, t reflect.Type) error {

@@ -23,8 +23,10 @@ func ReadAnswers(survey *catalog.Survey, file []byte) error {
 		return err
 	}
 	decoder := json.NewDecoder(bytes.NewReader(file))
+	line, counted := 1, 0
 	for read := 0; ; read++ {
-		line := 1 + bytes.Count(file[:len(file)-len(bytes.TrimLeft(file[decoder.InputOffset():], " \t\r\n"))], []byte("\n"))
+		start := len(file) - len(bytes.TrimLeft(file[decoder.InputOffset():], " \t\r\n"))
+		line, counted = line+bytes.Count(file[counted:start], []byte("\n")), start
 		var answer json.RawMessage
 		switch err := decoder.Decode(&answer); {
 		case errors.Is(err, io.EOF) && read > 0:
