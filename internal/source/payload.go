@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 
 	"github.com/klauspost/compress/gzip"
-	"github.com/tidwall/gjson"
 
 	"offtrail/internal/record"
 )
@@ -51,7 +51,7 @@ func (r *Reader) readPayload(content []byte, in setting) error {
 		}
 	}
 	switch {
-	case startsJSON(content) && (recordMark.Match(content) || gjson.ValidBytes(content)):
+	case startsJSON(content) && (recordMark.Match(content) || json.Valid(content)):
 		return r.readNested(window{buf: content}, in)
 	case isBehindText(content) && strayStart.Match(content):
 		return r.readNested(window{buf: content}, in) // It names the damage, and reads past it.

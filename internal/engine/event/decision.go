@@ -10,6 +10,7 @@ import (
 	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
+	"offtrail/internal/record/redact"
 	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/drift"
 )
@@ -55,6 +56,7 @@ func parseDecision(record string) *Event {
 
 // Event returns the decision as a change, which needs no further judging.
 func (d *Decision) Event() *Event {
+	d.Reason, d.Ticket = redact.Shapes(d.Reason), redact.Shapes(d.Ticket)
 	record := string(change.ValueOf(d))
 	return &Event{Record: record, Decision: d, Reading: &catalog.Reading{}, Caller: cloudtrail.Identity{Name: d.By}, Facts: change.Change{
 		ID: usableID("", record), Time: d.Time, Account: d.Account, Region: d.Region, Cluster: d.Cluster, Resource: d.Resource,

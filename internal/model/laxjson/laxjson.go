@@ -4,6 +4,7 @@
 package laxjson
 
 import (
+	"encoding/json"
 	"iter"
 	"strconv"
 	"strings"
@@ -17,6 +18,15 @@ type Value struct{ r gjson.Result }
 
 // Parse wraps a JSON text without decoding it.
 func Parse(json string) Value { return Value{gjson.Parse(json)} }
+
+// Valid reports whether a text is JSON that nests no deeper than 10,000, and so is safe to walk.
+func Valid(text string) bool {
+	const deepest = 10_000
+	if len(text) > deepest { // The quicker check would need a stack as deep as the text.
+		return json.Valid([]byte(text))
+	}
+	return gjson.Valid(text)
+}
 
 // Exists reports whether v is present and not null.
 func (v Value) Exists() bool { return v.r.Type != gjson.Null }

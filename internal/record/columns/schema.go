@@ -124,7 +124,8 @@ func (m member) top() string {
 
 // find returns the member that a column is or lies within, and the rest of the column's path.
 func (s *schema) find(name string) (m member, rest string, ok bool) {
-	for end := len(name); end > 0; end = strings.LastIndexByte(name[:end], '.') {
+	const longest = 200 // more than any member's name
+	for end := len(name); end > 0; end = strings.LastIndexByte(name[:min(end, longest)], '.') {
 		if m, ok := s.members[Key(name[:end])]; ok {
 			return m, strings.TrimPrefix(name[end:], "."), true
 		}
@@ -135,12 +136,18 @@ func (s *schema) find(name string) (m member, rest string, ok bool) {
 // recognise returns the schema that some columns follow, and what comes before each of
 // their names, as "detail." does where a query has flattened an EventBridge event.
 func recognise(row Row) (_ *schema, prefix string) {
+	const maxTries = 16 // Each looks through the whole row.
 	for _, s := range schemas {
+		tries := 0
 		for _, cell := range row {
 			prefix = cell.Name[:strings.LastIndexByte(cell.Name, '.')+1]
-			if Key(cell.Name[len(prefix):]) == Key(s.name) && !IsCallers(prefix) && s.hasCompany(row, prefix) {
+			if Key(cell.Name[len(prefix):]) != Key(s.name) || IsCallers(prefix) {
+				continue
+			}
+			if tries < maxTries && s.hasCompany(row, prefix) {
 				return s, prefix
 			}
+			tries++
 		}
 	}
 	return nil, ""

@@ -33,6 +33,9 @@ func (e *Event) Object() Object {
 
 var unescapePointer = strings.NewReplacer("~1", "/", "~0", "~")
 
+// maxPath bounds how deeply a patch can nest its object. No field lies so deep.
+const maxPath = 32
+
 // node is a JSON object under construction. Its members are nodes or values.
 type node map[string]any
 
@@ -42,7 +45,7 @@ func fromJSONPatch(patch laxjson.Value) Object {
 		if op.Key("op").String() == "test" {
 			continue
 		}
-		path, value := strings.Split(op.Key("path").String(), "/")[1:], op.Key("value")
+		path, value := strings.SplitN(op.Key("path").String(), "/", maxPath)[1:], op.Key("value")
 		at := root
 		for i, step := range path {
 			step = unescapePointer.Replace(step)

@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/record"
@@ -25,7 +23,7 @@ func WithoutBodies(json string, truncated bool) string {
 	var members []string
 	for key, v := range laxjson.Parse(json).Members() {
 		switch {
-		case !gjson.Valid(v.Raw()):
+		case !laxjson.Valid(v.Raw()):
 		case slices.Contains(envelopeKeys, key):
 			members = append(members, string(change.ValueOf(key))+":"+v.Raw())
 		case key == "responseStatus":

@@ -33,7 +33,7 @@ func clean(json string, compact bool) bool {
 			}
 		}
 		// Any string may be a key, or the label of a pair.
-		if IsSecret(s) || s == settingsKey || setsVariable(s) || maskAssignments(s) != s {
+		if IsSecret(s) || s == settingsKey || setsVariable(s) || maskAssignments(s) != s || Shapes(s) != s {
 			return false
 		}
 	}

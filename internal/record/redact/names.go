@@ -1,6 +1,9 @@
 package redact
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // secretEndings end the names of secret members, once case and punctuation are gone.
 var secretEndings = []string{
@@ -14,6 +17,13 @@ var secretEndings = []string{
 func IsSecret(name string) bool {
 	// A token's subject is not the token.
 	return slices.ContainsFunc(endingsByLast[lastLetter(name)], func(ending string) bool { return endsIn(name, ending) }) && name != "subjectFromWebIdentityToken"
+}
+
+// identifies reports whether a member's value is the name of something. Its maker chose that, and
+// could otherwise hide a role by naming it like a secret.
+func identifies(key, value string) bool {
+	isNamed := slices.ContainsFunc([]string{"name", "names", "namespace", "principalid", "groups"}, func(ending string) bool { return endsIn(key, ending) })
+	return isNamed && !strings.ContainsAny(value, " \n")
 }
 
 var endingsByLast = func() (table [256][]string) {

@@ -3,6 +3,7 @@ package redact
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -13,7 +14,7 @@ import (
 const Mark = change.Redacted
 
 // JSON returns a valid JSON text compacted, with every secret replaced by Mark.
-// It also looks inside strings: at JSON, YAML, URLs, arguments and key=value text.
+// It also looks inside strings: at JSON, YAML, URLs, arguments, key=value text and [Shapes].
 func JSON(json string) string {
 	if clean(json, true) && !strings.Contains(json, `serData"`) {
 		return json
@@ -32,23 +33,32 @@ func rewritten(v gjson.Result, at place) string {
 
 // place is where a value is.
 type place struct {
-	depth int
+	// key is that of the member that is, or lists, the value.
+	key string
+	// depth counts the objects and arrays around it, and texts the strings.
+	depth, texts int
 	// inCondition says that it is in a policy's Condition, whose keys name what is tested and not what follows.
 	inCondition bool
 }
 
 func (p place) within(key string) place {
-	return place{p.depth + 1, p.inCondition || key == "Condition"}
+	return place{key, p.depth + 1, p.texts, p.inCondition || key == "Condition"}
+}
+
+// inText is the place of what a string here spells.
+func (p place) inText() place {
+	p.texts++
+	return p.within("")
 }
 
 const keyArmour = "PRIVATE KEY-----"
 
-// maxDepth stops JSON nested inside strings from exhausting the stack.
-const maxDepth = 256
+// What is nested deeper than these is removed unread, since each level costs a pass over all that is in it.
+const maxDepth, maxTexts = 256, 8
 
 func write(b *strings.Builder, v gjson.Result, at place) {
 	switch {
-	case at.depth > maxDepth:
+	case at.depth > maxDepth || at.texts > maxTexts:
 		b.WriteString(`"` + Mark + `"`)
 	case v.IsObject():
 		writeObject(b, v, at)
@@ -70,7 +80,7 @@ func writeArray(b *strings.Builder, items []gjson.Result, at place) {
 		if i > 0 && isSecretFlag(items[i-1].Str) && holdsText(item) && !strings.HasPrefix(item.Str, "--") {
 			b.WriteString(`"` + Mark + `"`)
 		} else {
-			write(b, item, at.within(""))
+			write(b, item, at.within(at.key))
 		}
 	}
 	b.WriteByte(']')
@@ -79,16 +89,17 @@ func writeArray(b *strings.Builder, items []gjson.Result, at place) {
 func writeObject(b *strings.Builder, v gjson.Result, at place) {
 	b.WriteByte('{')
 	first := true
+	isLabelledSecret := sync.OnceValue(func() bool { return hasSecretLabel(v) })
 	v.ForEach(func(key, member gjson.Result) bool {
 		if !first {
 			b.WriteByte(',')
 		}
 		first = false
-		b.WriteString(key.Raw)
+		writeString(b, key, Shapes(key.Str))
 		b.WriteByte(':')
 		isConditionKey := at.inCondition && strings.Contains(key.Str, ":")
 		switch {
-		case holdsText(member) && (IsSecret(key.Str) && !isConditionKey || isSecretPair(v, key.Str)):
+		case holdsText(member) && (IsSecret(key.Str) && !isConditionKey || isPairsValue(key.Str) && isLabelledSecret()):
 			b.WriteString(`"` + Mark + `"`)
 		case strings.EqualFold(key.Str, "userData") && isScript(member):
 			b.WriteString(string(change.Digest(member.Str)))
@@ -118,11 +129,10 @@ func holdsText(v gjson.Result) bool {
 	return v.Type == gjson.JSON || v.Type == gjson.Number
 }
 
-// isSecretPair recognises {"key": "password", "value": …}, the shape of tags and parameters, and a JSON patch of such a member.
-func isSecretPair(object gjson.Result, key string) bool {
-	if !strings.EqualFold(key, "value") && key != "parameterValue" {
-		return false
-	}
+func isPairsValue(key string) bool { return strings.EqualFold(key, "value") || key == "parameterValue" }
+
+// hasSecretLabel recognises {"key": "password", "value": …}, the shape of tags and parameters, and a JSON patch of such a member.
+func hasSecretLabel(object gjson.Result) bool {
 	for _, label := range []string{"key", "Key", "name", "Name", "parameterKey", "path"} {
 		if IsSecret(object.Get(label).Str) {
 			return true

@@ -29,6 +29,7 @@ func TestJSON(t *testing.T) {
 		"URL":            {`["postgres://bob:s@3@db:5432/x","https://db:443/a@b"]`, `["postgres://bob:REDACTED@db:5432/x","https://db:443/a@b"]`},
 		"key=value":      {`["host=db password='s 3' ssl=on","/a?api_key=s3&b=1"]`, `["host=db password='REDACTED' ssl=on","/a?api_key=REDACTED&b=1"]`},
 		"arguments":      {`["--password=s3","--token","s3","run --db-password s3 -v","--use-token=true"]`, `["--password=REDACTED","--token","REDACTED","run --db-password REDACTED -v","--use-token=true"]`},
+		"headers":        {`["curl -H 'Authorization: Bearer 0123456789abcdef' x","Bearer tokens"]`, `["curl -H 'Authorization: Bearer REDACTED' x","Bearer tokens"]`},
 		"patches": {
 			`[{"path":"/spec/apiKey","value":"s3"},{"path":"/c/env/0/value","value":"s3"},{"path":"/spec/replicas","value":2}]`,
 			`[{"path":"/spec/apiKey","value":"REDACTED"},{"path":"/c/env/0/value","value":"REDACTED"},{"path":"/spec/replicas","value":2}]`,

@@ -1,13 +1,14 @@
 package redact
 
 import (
-	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"go.yaml.in/yaml/v3"
 
+	"offtrail/internal/model/bounded"
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/laxjson"
 )
 
 // settingsKey is the member that holds an add-on's settings, as JSON or YAML.
@@ -25,8 +26,8 @@ func settings(s string, at place) string {
 		return text(s, at)
 	}
 	// Even YAML without secrets is rewritten, since its comments may hold some.
-	if parsed, ok := fromYAML(s); ok {
-		return rewritten(parsed, at.within(""))
+	if documents, _ := bounded.YAMLToJSON(s); len(documents) == 1 && holdsJSON(documents[0]) {
+		return rewritten(gjson.Parse(documents[0]), at.inText())
 	}
 	return change.Digest(s).String()
 }
@@ -34,20 +35,23 @@ func settings(s string, at place) string {
 // text returns a string without secrets. One that has none is left as it was written.
 func text(s string, at place) string {
 	if holdsJSON(s) {
-		return unlessUnmarked(s, rewritten(gjson.Parse(s), at.within("")))
+		return unlessUnmarked(s, rewritten(gjson.Parse(s), at.inText()))
 	}
 	if strings.Contains(s, keyArmour) {
 		return Mark
 	}
 	if strings.Contains(s, "\n") {
-		if parsed, ok := fromYAML(s); ok {
-			s = unlessUnmarked(s, rewritten(parsed, at.within("")))
+		if json := fromYAML(s); json != "" {
+			s = unlessUnmarked(s, rewritten(gjson.Parse(json), at.inText()))
 		}
 	}
 	if holdsJSON(s) {
 		return s
 	}
-	return maskAssignments(s)
+	if identifies(at.key, s) {
+		return maskAssignments(s)
+	}
+	return Shapes(maskAssignments(s))
 }
 
 func unlessUnmarked(original, redacted string) string {
@@ -59,24 +63,25 @@ func unlessUnmarked(original, redacted string) string {
 
 func holdsJSON(s string) bool {
 	trimmed := strings.TrimSpace(s)
-	return (strings.HasPrefix(trimmed, "{") || strings.HasPrefix(trimmed, "[")) && gjson.Valid(s)
+	return (strings.HasPrefix(trimmed, "{") || strings.HasPrefix(trimmed, "[")) && laxjson.Valid(s)
 }
 
-// fromYAML reads one document that is a map or a list.
-func fromYAML(s string) (gjson.Result, bool) {
-	var document any
-	if strings.Contains(strings.TrimSpace(s), "\n---") || yaml.Unmarshal([]byte(s), &document) != nil {
-		return gjson.Result{}, false
+// fromYAML returns as JSON a map or a list, or a list of several documents. For any other text it returns "".
+func fromYAML(s string) string {
+	documents, _ := bounded.YAMLToJSON(s)
+	switch {
+	case !slices.ContainsFunc(documents, holdsJSON):
+		return ""
+	case len(documents) == 1:
+		return documents[0]
 	}
-	encoded, err := json.Marshal(document)
-	parsed := gjson.ParseBytes(encoded)
-	return parsed, err == nil && (parsed.IsObject() || parsed.IsArray())
+	return "[" + strings.Join(documents, ",") + "]"
 }
 
 func isSecretFlag(word string) bool { return strings.HasPrefix(word, "-") && IsSecret(word) }
 
 // maskAssignments masks a URL's password, and what follows a secret's name in
-// `name=value`, `name: value` or `--name value`.
+// `name=value`, `name: value`, `--name value` or `Bearer value`.
 func maskAssignments(s string) string {
 	var b strings.Builder
 	kept := 0
@@ -97,10 +102,16 @@ func maskAssignments(s string) string {
 
 // secretAt returns the bounds of the secret that the colon, equals sign or space at i brings in, if it does.
 func secretAt(s string, i int) (from, to int) {
+	const longestEnding = 64 // Without a bound, each space in a long run would look back over them all.
+	name := s[max(0, i-longestEnding):i]
 	switch c := s[i]; {
 	case strings.HasPrefix(s[i:], "://"):
 		return passwordIn(s, i+len("://"))
-	case !IsSecret(strings.TrimRight(s[:i], `"'`)):
+	case c == ' ' && (strings.HasSuffix(name, "Bearer") || strings.HasSuffix(name, "uthorization: Basic")):
+		if from, to = valueAt(s, i+1, " \t\r\n\"'"); to-from >= shortestShape {
+			return from, to
+		}
+	case !IsSecret(strings.TrimRight(name, `"'`)):
 	case c == '=':
 		return valueAt(s, i+1, " \t\r\n&;,")
 	case c == ':' && (s[i+1] == ' ' || s[i+1] == '"'): // An ARN has no space after its colons.

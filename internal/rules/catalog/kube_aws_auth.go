@@ -2,12 +2,11 @@ package catalog
 
 import (
 	"cmp"
-	"fmt"
+	"encoding/json"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
+	"offtrail/internal/model/bounded"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
 )
@@ -31,29 +30,6 @@ type mapping struct {
 	Groups   []string `json:"groups,omitempty"`
 }
 
-// UnmarshalYAML ignores the case of keys, as EKS's authenticator does.
-func (m *mapping) UnmarshalYAML(node *yaml.Node) error {
-	var members map[string]yaml.Node
-	if err := node.Decode(&members); err != nil {
-		return err
-	}
-	into := map[string]any{"rolearn": &m.RoleARN, "userarn": &m.UserARN, "username": &m.Username, "groups": &m.Groups}
-	for key, member := range members {
-		field, isKnown := into[strings.ToLower(key)]
-		if !isKnown {
-			continue
-		}
-		if field == nil {
-			return fmt.Errorf("%s is given twice", key)
-		}
-		if err := member.Decode(field); err != nil {
-			return err
-		}
-		into[strings.ToLower(key)] = nil
-	}
-	return nil
-}
-
 func mappings(key string) Field {
 	words := func(m laxjson.Value) string {
 		groups := strings.Join(m.Key("groups").Strings(), "+")
@@ -63,7 +39,9 @@ func mappings(key string) Field {
 		Name: key, Object: ObjectPath{Keys: []string{"data", key}},
 		Form: Form{API: func(text laxjson.Value) change.Value {
 			var list []mapping
-			if yaml.Unmarshal([]byte(text.String()), &list) != nil {
+			// As in EKS, the YAML is read as JSON, whose keys may have any case.
+			documents, err := bounded.YAMLToJSON(text.String())
+			if err != nil || json.Unmarshal([]byte(cmp.Or(cmp.Or(documents...), "null")), &list) != nil {
 				return orAbsent(text)
 			}
 			for _, m := range list {
