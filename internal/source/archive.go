@@ -166,7 +166,7 @@ func (r *Reader) readParquet(whole *io.SectionReader) error {
 		if len(json) > maxRecord {
 			err = errTooLarge
 		} else {
-			err = r.takeRow(rowOf(json), setting{Envelope: r.Envelope})
+			err = r.takeRow(rowOf(json), setting{Envelope: r.Envelope, inTable: true})
 		}
 		if err != nil {
 			r.complain(fmt.Sprint("row ", n), err)

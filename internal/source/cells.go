@@ -84,6 +84,7 @@ func (r *Reader) takeCells(array []byte, in setting) (wasRow bool, _ error) {
 		for i := range row {
 			row[i].Name = r.header[i]
 		}
+		in.inTable = true
 	}
 	return true, r.takeRow(row, in)
 }

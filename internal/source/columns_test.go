@@ -79,7 +79,7 @@ func TestARowSaysWhatItLacks(t *testing.T) {
 		return athenaCSV(slices.DeleteFunc(slices.Clone(tableColumns), func(c string) bool { return slices.Contains(names, c) }), call)
 	}
 	for log, want := range map[string]Names{
-		without("errorCode"):                 "",
+		without("errorCode"):                 "errorCode",
 		without("errorCode", "eventVersion"): "errorCode",
 		without("requestParameters"):         "requestParameters",
 		without("userIdentity", "eventID"):   "eventID userIdentity",
@@ -87,6 +87,7 @@ func TestARowSaysWhatItLacks(t *testing.T) {
 		`{"eventID":"c","eventTime":"2026-12-01T09:00:00Z","eventSource":"iam.amazonaws.com","eventName":"CreateRole"}`: "awsRegion errorCode recipientAccountId " +
 			"requestParameters responseElements sourceIPAddress userAgent userIdentity",
 		`{"detail.eventVersion":"1.11","detail.eventID":"c","detail.eventTime":"2026-12-01T09:00:00Z","detail.eventSource":"iam.amazonaws.com","detail.eventName":"CreateRole",` +
+			`"detail.eventType":"AwsApiCall","detail.userAgent":"x","detail.sourceIPAddress":"192.0.2.1",` +
 			`"detail.awsRegion":"us-east-1","detail.userIdentity.type":"Root","detail.requestParameters.tags{}.key":"a"}`: "requestParameters",
 	} {
 		events, problems, tally := read(strings.NewReader(log))
@@ -147,11 +148,40 @@ func TestARowThatMayHaveFailedClosesNoDrift(t *testing.T) {
 	const params = `{"roleName":"orders","policyArn":"arn:aws:iam::aws:policy/AdministratorAccess"}`
 	attach := tt.User("sam").Calls("a", 0, "iam:AttachRolePolicy", params).JSON()
 	detach := tt.Role("deploy", "run", 0).Calls("d", 5, "iam:DetachRolePolicy", params).JSON()
-	selected := slices.DeleteFunc(slices.Clone(tableColumns), func(c string) bool { return c == "errorCode" || c == "eventVersion" })
+	selected := slices.DeleteFunc(slices.Clone(tableColumns), func(c string) bool { return c == "errorCode" })
 	if c := judged(t, attach, athenaCSV(selected, detach))["d"]; len(c.Overwrites) != 0 {
 		t.Errorf("the row undid %+v", c.Overwrites)
 	}
 	if c := judged(t, attach, athenaCSV(selected, detach), detach)["d"]; len(c.Overwrites) != 1 {
 		t.Errorf("the full record undid %+v", c.Overwrites)
+	}
+}
+
+func TestAnOutcomeThatWasNotSelectedIsInDoubt(t *testing.T) {
+	const call = `"eventID":"c","eventTime":"2026-12-01T09:00:00Z","eventSource":"iam.amazonaws.com","eventName":"DeleteRole","awsRegion":"us-east-1",` +
+		`"userIdentity":{"type":"Root"},"requestParameters":{"roleName":"orders"}`
+	const rest = `,"eventVersion":"1.11","userAgent":"x","sourceIPAddress":"192.0.2.1"`
+	const ocsf = `{"class_uid":6003,"time":1796115610130,"metadata":{"version":"1.1.0","uid":"c"},"actor":{"user":{"type":"Root"}},` +
+		`"api.operation":"DeleteRole","api.service.name":"iam.amazonaws.com","api.request.data":{"roleName":"orders"}`
+	lower := strings.NewReplacer("eventName", "eventname", "eventSource", "eventsource").Replace
+	for log, doubted := range map[string]bool{
+		"{" + call + "}": true,
+		"{" + call + rest + `,"responseElements":null}`:                         true,
+		"{" + call + rest + `,"errorCode":null}`:                                false,
+		"{" + call + rest + `,"eventType":"AwsApiCall"}`:                        false,
+		lower("{" + call + rest + "}"):                                          true,
+		lower("{" + call + rest + `,"eventType":"AwsApiCall"}`):                 false,
+		lower("{" + call + rest + `,"eventType":"AwsApiCall","apiVersion":""}`): true,
+		ocsf + "}":                    true,
+		ocsf + `,"status":"Success"}`: false,
+		auditEvent:                    false,
+		strings.Replace(auditEvent, `"responseStatus":{"code":201},`, "", 1): true,
+		strings.Replace(auditEvent, `"requestURI"`, `"other"`, 1):            true,
+		"level,auditid,verb,requesturi,stagetimestamp,objectref.resource,objectref.name,responsestatus.code\n" +
+			"Metadata,a,delete,/apis/rbac.authorization.k8s.io/v1,2026-12-01T09:00:00Z,clusterrolebindings,x,\n": true,
+	} {
+		if events, problems, _ := read(strings.NewReader(log)); len(events) != 1 || events[0].Reading.MayHaveFailed != doubted {
+			t.Errorf("%s: want doubt to be %t, got %d events and %q", log, doubted, len(events), problems)
+		}
 	}
 }

@@ -22,6 +22,8 @@ type Log struct {
 	// Place is where the log is, however it was named, and Version changes whenever its content does.
 	// Both are empty for a log that can be read only once.
 	Place, Version string
+	// Prelude marks a log from before the period that is wanted. Only the starts of its sessions are read.
+	Prelude bool
 }
 
 // Logs yields logs, and an error for each place that could not be listed.

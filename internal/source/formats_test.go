@@ -163,14 +163,14 @@ func TestABadPayloadCostsOnlyItsWrapper(t *testing.T) {
 
 func TestWhatIsNoRecordIsCounted(t *testing.T) {
 	for log, want := range map[string]Tally{
-		`{"digestStartTime":"x","logFiles":[]}`:                                            {Digests: 1},
-		`{"Records":[{"eventVersion":"1.08","insightDetails":{"eventName":"x"}}]}`:         {Insights: 1},
-		`{"Records":[{"eventSource":"aws:s3","eventName":"ObjectCreated:Put","s3":{}}]}`:   {Deliveries: 1},
-		`{"Message":"{\"s3Bucket\":\"b\",\"s3ObjectKey\":[\"k\"]}"}`:                       {Deliveries: 1},
-		`{"logEvents":[{"message":"x"}],"messageType":"CONTROL_MESSAGE"}`:                  {Controls: 1},
-		logsPayload("I1201 started", "[INFO] ready", "", one):                              {Texts: 3, Records: 1},
-		"2026-12-01T09:00:00.000Z Trace[1]:\n[2ms] END\n\n2026-12-01T09:00:00.000Z " + one: {Texts: 2, Records: 1},
-		"title\n2026-12-01T09:00:00.000Z \x1b[0m" + one:                                    {Texts: 1, Records: 1, Problems: 1},
+		`{"digestStartTime":"x","logFiles":[]}`:                                             {Digests: 1},
+		`{"Records":[{"eventVersion":"1.08","insightDetails":{"eventName":"x"}}]}`:          {Insights: 1},
+		`{"Records":[{"eventSource":"aws:s3","eventName":"ObjectCreated:Put","s3":{}}]}`:    {Deliveries: 1},
+		`{"Message":"{\"s3Bucket\":\"b\",\"s3ObjectKey\":[\"k\"]}"}`:                        {Deliveries: 1},
+		`{"logEvents":[{"message":"x"}],"messageType":"CONTROL_MESSAGE"}`:                   {Controls: 1},
+		logsPayload("I1201 started", "[INFO] ready", "", one):                               {Texts: 3, Records: 1},
+		"2026-12-01T09:00:00.000Z Trace[1]:\n[2ms] END\n\n2026-12-01T09:00:00.000Z " + aGet: {Texts: 2, Records: 1},
+		"title\n2026-12-01T09:00:00.000Z \x1b[0m" + one:                                     {Texts: 1, Records: 1, Problems: 1},
 		"PK\x03\x04 and so on": {Problems: 1},
 		`{"name":"app","scripts":{"test":"x"},"files":[{"a":1,"b":2}]}`: {Strangers: 1},
 	} {

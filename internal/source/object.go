@@ -16,6 +16,8 @@ const (
 	eventID
 	eventVersion
 	eventTime
+	eventType
+	response
 	recipient
 	region
 	readOnly
@@ -23,8 +25,11 @@ const (
 	parameters
 	auditID
 	auditTarget
+	auditURI
 	verb
 	received
+	stage
+	status
 	auditOwn // any other of an audit event's own members
 	detail
 	detailType
@@ -53,6 +58,10 @@ func memberNamed(key []byte) member {
 		return eventVersion
 	case "eventTime":
 		return eventTime
+	case "eventType":
+		return eventType
+	case "responseElements":
+		return response
 	case "recipientAccountId":
 		return recipient
 	case "awsRegion":
@@ -65,14 +74,19 @@ func memberNamed(key []byte) member {
 		return parameters
 	case "auditID":
 		return auditID
-	case "objectRef", "requestURI":
+	case "objectRef":
 		return auditTarget
 	case "verb":
 		return verb
 	case "requestReceivedTimestamp":
 		return received
-	case "kind", "apiVersion", "level", "stage", "stageTimestamp", "user", "impersonatedUser", "sourceIPs", "userAgent",
-		"responseStatus", "requestObject", "responseObject", "annotations":
+	case "stage":
+		return stage
+	case "responseStatus":
+		return status
+	case "requestURI":
+		return auditURI
+	case "kind", "apiVersion", "level", "stageTimestamp", "user", "impersonatedUser", "sourceIPs", "userAgent", "requestObject", "responseObject", "annotations":
 		return auditOwn
 	case "detail":
 		return detail
@@ -112,6 +126,9 @@ func (o *object) isLambdas() bool { return bytes.HasPrefix(o[eventSource], []byt
 
 // isRecord reports whether the members so far are a record's, whose other members are then not to be entered.
 func (o *object) isRecord() bool { return o[eventName] != nil || o[auditID] != nil || o[verb] != nil }
+
+// hasTarget reports whether an object says what an audit event's request was for.
+func (o *object) hasTarget() bool { return o[auditTarget] != nil || o[auditURI] != nil }
 
 // isBareAudit reports whether an audit event has no member that a shipper may have added to name its place.
 func (o *object) isBareAudit() bool { return o[other] == nil && o[logGroup] == nil }

@@ -37,6 +37,9 @@ func (r *Reader) readPayload(content []byte, in setting) error {
 		r.allowance = maxUnpacked
 	}
 	if isCutAudit(content) {
+		if !in.speaker.writes(record.CutAudit) {
+			return errQuoted
+		}
 		r.count(nil)
 		r.noteAudit(content, nil, &in.Envelope)
 		r.emit(record.CutAudit, string(content), in.Envelope)

@@ -7,7 +7,9 @@ import (
 	"iter"
 	"runtime"
 	"sync"
+	"time"
 
+	"offtrail/internal/model/laxjson"
 	"offtrail/internal/record"
 )
 
@@ -33,6 +35,9 @@ type Batch[E Parsed] struct {
 	// Done has the logs that were read cleanly, and whose last records and presences are in this batch or an earlier one.
 	Done []Log
 }
+
+// LongestSession is how long before a change the session that made it can have begun.
+const LongestSession = 12 * time.Hour
 
 // Pump reads and parses logs on every core, and hands the results over in batches.
 type Pump[E Parsed] struct {
@@ -118,13 +123,19 @@ func (p Pump[E]) read(ctx context.Context, queue <-chan Log, batches *batcher[E]
 			batches.add(ctx, parsed)
 		}
 	}
+	ofPreludes := reader
+	ofPreludes.Filter, ofPreludes.Presence = sessionsOnly{p.Parser}, nil
 	for log := range queue {
 		content, err := log.Open(ctx)
 		if err != nil {
 			report(err)
 			continue
 		}
-		tally := reader.Read(log.Name, interruptible{ctx.Err, content})
+		read := reader.Read
+		if log.Prelude {
+			read = ofPreludes.Read
+		}
+		tally := read(log.Name, interruptible{ctx.Err, content})
 		_ = content.Close() // It was only read.
 		if ctx.Err() == nil {
 			p.Finished(log.Name, tally)
@@ -134,6 +145,15 @@ func (p Pump[E]) read(ctx context.Context, queue <-chan Log, batches *batcher[E]
 		}
 	}
 }
+
+// sessionsOnly narrows a filter to the calls that begin sessions.
+type sessionsOnly struct{ record.Filter }
+
+func (f sessionsOnly) WantsCall(service, name string, readOnly laxjson.Value) bool {
+	return service == "sts" && f.Filter.WantsCall(service, name, readOnly)
+}
+
+func (sessionsOnly) WantsVerb(string) bool { return false }
 
 type batcher[E Parsed] struct {
 	size int

@@ -52,6 +52,8 @@ type Reader struct {
 	depth int
 	// allowance is how many more bytes the current outermost wrapper may unpack to.
 	allowance int64
+	// found counts all the records that the reader has ever found.
+	found int
 	// lastID is that of the latest record, as JSON.
 	lastID []byte
 	// header names the cells of the current file's bare rows, and seen the members of its latest lookalike.
@@ -104,6 +106,7 @@ func (r *Reader) readText(plain io.Reader) {
 	s := stream{window: window{r: plain, buf: r.buf[:0]}, to: r, complain: r.complain, outer: setting{Envelope: r.Envelope}}
 	s.more()
 	head := s.rest()
+	first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
 	var layout *table
 	if !startsJSON(head) {
 		layout = tableIn(head)
@@ -113,10 +116,12 @@ func (r *Reader) readText(plain io.Reader) {
 		r.complainOfLine(1, errLedgerExport)
 	case startsJSON(head):
 		s.run()
-	case layout != nil:
+	case isProgramsLine(first) && !opensExport(first):
+		r.readExport(&s.window, program)
+	case layout != nil && !isProgramsLine(first):
 		r.readTable(&s.window, layout)
 	case slices.ContainsFunc(firstLines(head), opensExport):
-		r.readExport(&s.window, s.outer)
+		r.readExport(&s.window, recorder)
 	case string(head) == exportProbe:
 		r.tally.Controls++
 	case otherColumns(head) != "":

@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"encoding/json"
 	"io"
 	"strings"
@@ -78,5 +79,20 @@ func TestALongLogNeedsNoMoreThanTheBuffer(t *testing.T) {
 	r.Read("log", strings.NewReader(`{"Records":[`+strings.Repeat(one+",", records-1)+one+"]}"))
 	if count != records || cap(r.buf) > 256<<10 {
 		t.Errorf("read %d records with a buffer of %d", count, cap(r.buf))
+	}
+}
+
+func TestAPreludeGivesOnlyItsSessions(t *testing.T) {
+	content := one + tt.User("sam").Assumes(tt.Role("admin", "sam", 0)).JSON() + auditEvent
+	prelude := Log{Prelude: true, Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(content)), nil }}
+	var got Batch[*event.Event]
+	pump := Pump[*event.Event]{Parser: event.Parser{}, BatchSize: 10, Problem: func(err error) { t.Error(err) }, Finished: func(string, Tally) {}}
+	pump.Store = func(_ context.Context, batch Batch[*event.Event]) error {
+		got = batch
+		return nil
+	}
+	err := pump.Run(t.Context(), func(yield func(Log, error) bool) { yield(prelude, nil) })
+	if err != nil || len(got.Parsed) != 1 || got.Parsed[0].Grant == nil || len(got.Seen) > 0 {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }

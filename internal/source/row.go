@@ -33,11 +33,12 @@ func (r *Reader) takeRow(row columns.Row, in setting) error {
 		return r.takeOCSF(row, in)
 	}
 	foreign, isRecord := row.Foreign()
-	in = in.within(foreign)
+	inner := in.within(foreign)
 	if isRecord {
-		return r.takeSpread(row, foreign, in)
+		inner.speaker = in.speaker // A shipper may add a level and a message to a record.
+		return r.takeSpread(row, foreign, inner)
 	}
-	return r.takeWrapper(row, foreign, in)
+	return r.takeWrapper(row, foreign, inner)
 }
 
 // takeWrapper reads the records in some of a row's cells, and accounts for a row that has none.
@@ -123,10 +124,12 @@ func firstValue(row columns.Row, keys ...string) string {
 
 // takeColumns puts together the record that a row spreads over its columns.
 func (r *Reader) takeColumns(row columns.Row, in setting) error {
-	made, err := row.Assemble(in.Time)
+	made, err := row.Assemble(in.Time, in.inTable)
 	switch {
 	case err != nil:
 		return err
+	case !in.speaker.writes(made.Format):
+		return errQuoted
 	case len(made.JSON) > maxRecord:
 		return errTooLarge
 	}

@@ -16,6 +16,11 @@ type setting struct {
 	record.Envelope
 	wrappers int
 	control  bool
+	speaker  speaker
+	// extracted says that a shipper has copied the parts of a call, the caller's words among them, into fields of its own.
+	extracted bool
+	// inTable says that every row here has the same columns, so that one which is missing was not selected.
+	inTable bool
 	// original is the id, as JSON, of a record that a wrapper has already given.
 	original string
 	texts    texts
@@ -37,6 +42,9 @@ func (s *setting) repeats(id []byte) bool { return s.original != "" && s.origina
 // within returns the setting of what a wrapper holds.
 func (s setting) within(wrapper columns.Row) setting {
 	s.read(wrapper, "", 0)
+	if isProgramsEntry(wrapper) {
+		s.speaker = program
+	}
 	return s
 }
 
@@ -85,6 +93,10 @@ func (s *setting) take(key string, v laxjson.Value) {
 	switch {
 	case key == "time" || key == "timestamp" || strings.HasPrefix(key, "timegenerated"):
 		s.Time = cmp.Or(v.Time(), s.Time)
+	case endsIn("logstream", "logstreamname") && componentStream.MatchString(value):
+		s.speaker = program
+	case endsIn("eventaction"):
+		s.extracted = true
 	case key == "messagetype":
 		s.control = s.control || value == "CONTROL_MESSAGE"
 	case endsIn("account", "accountid", "accountuid", "owner") && accountID.MatchString(value):

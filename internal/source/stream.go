@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 )
 
 // stream walks JSON texts, arrays and large objects of any length, and hands over each piece
@@ -31,6 +32,8 @@ type taker interface {
 	// takeCells is given an array that may be a row, and reports whether it was one.
 	takeCells(array []byte, in setting) (bool, error)
 	takeText(quoted []byte, in setting) error
+	// records returns how many it has found.
+	records() int
 }
 
 // bracket is an array or an object that is open.
@@ -49,6 +52,7 @@ func (s *stream) setting() *setting {
 func (s *stream) inObject() bool { return len(s.open) > 0 && s.open[len(s.open)-1].isObject }
 
 func (s *stream) run() {
+	before := s.to.records()
 	for c, ok := s.peek(); ok; c, ok = s.peek() {
 		switch {
 		case c == '{':
@@ -64,6 +68,9 @@ func (s *stream) run() {
 			s.pos++
 		case s.skipLitter(), s.scalar():
 		default:
+			if s.objects > 0 && !s.damaged && s.to.records() == before { // Words after JSON that is no record are a program's.
+				s.outer.speaker = program
+			}
 			s.fail(0, errNotJSON)
 			s.resync(recordStart)
 		}
@@ -241,7 +248,26 @@ func (s *stream) skipDamage(at int, f fault) {
 	case s.err == nil: // Otherwise the stream's own error says more.
 		s.fail(at, errCutShort)
 	}
-	s.resync(recordStart, bytes.Clone(firstKey(rest)))
+	key := bytes.Clone(firstKey(rest))
+	if isOneRecord(rest[:at]) {
+		const margin = 3 // A record that follows a cut string shows only after its brace and quote.
+		s.pos += at - margin
+	}
+	s.resync(recordStart, key)
+}
+
+// callersMember matches the key of a member in which a caller can put objects.
+var callersMember = regexp.MustCompile(`(?i)"(request_?parameters|response_?elements|(request|response)_?object)"\s*:`)
+
+// isOneRecord reports whether the sound start of a damaged object comes to a caller's text before any further record.
+// Whatever looks like a record in the rest of it is then the caller's, who can also pad it until a size limit cuts it.
+func isOneRecord(sound []byte) bool {
+	callers := callersMember.FindIndex(sound)
+	if callers == nil {
+		return false
+	}
+	ownKey := len(sound) - len(bytes.TrimLeft(sound[1:], " \t\r\n")) + 1
+	return !bytes.Contains(sound[min(ownKey, callers[0]):callers[0]], recordStart)
 }
 
 func (s *stream) report(problem error) {

@@ -218,7 +218,7 @@ func (t *tableReader) abandon() {
 
 func (t *tableReader) take(n int, row columns.Row) {
 	strangers := t.tally.Strangers
-	if err := t.takeRow(row, setting{Envelope: t.Envelope}); err != nil {
+	if err := t.takeRow(row, setting{Envelope: t.Envelope, inTable: true}); err != nil {
 		t.complainOfLine(n, err)
 	}
 	if t.loose && t.tally.Strangers > strangers && !slices.ContainsFunc(row, func(c columns.Cell) bool { return startsJSON([]byte(c.Value.String())) }) {

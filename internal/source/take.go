@@ -21,11 +21,14 @@ func (r *Reader) takeObject(json []byte, o *object, in *setting) error {
 		r.tally.Insights++
 	case o[eventSource] != nil && o[eventName] != nil && !o.isLambdas():
 		return r.takeCall(json, o, in)
-	case o[auditID] != nil || o[verb] != nil && o[auditTarget] != nil:
+	case o[auditID] != nil || o[verb] != nil && o.hasTarget():
 		return r.takeAudit(json, o, in)
 	case o[delivery] != nil && (o.isLambdas() || o.value(delivery).IsArray()), o.value(detailType).String() == "Object Created":
 		r.tally.Deliveries++
 	case o.value(detailType).String() == record.RelayType:
+		if !in.speaker.writes(record.Relayed) {
+			return errQuoted
+		}
 		r.count(nil)
 		envelope := in.within(slices.DeleteFunc(rowOf(json), isObject)).Envelope
 		r.noteRelayed(o.value(detail), envelope)
@@ -41,6 +44,8 @@ func (r *Reader) takeObject(json []byte, o *object, in *setting) error {
 func (r *Reader) takeCall(json []byte, o *object, in *setting) error {
 	wanted, err := r.wants(o)
 	switch {
+	case !in.speaker.writes(record.CloudTrail):
+		return errQuoted
 	case err != nil && o[original] == nil:
 		return err
 	case err != nil, (wanted || !o.isPlaced()) && !isWholeCall(json, o):
@@ -65,27 +70,36 @@ func isWholeCall(json []byte, o *object) bool {
 	if isStructText(o[identity]) || isStructText(o[parameters]) || bytes.Contains(o[identity], []byte(`"accountid"`)) {
 		return false
 	}
-	if o[identity] != nil && o[parameters] != nil && o[eventVersion] != nil {
-		return true
+	// A selection may have left out the error. It shows by lacking what CloudTrail always writes.
+	hasUsual := o[eventType] != nil || o[response] != nil && o[readOnly] != nil && o[recipient] != nil
+	if o[eventTime] != nil && (o[eventVersion] == nil || !hasUsual) {
+		return false
 	}
-	row := rowOf(json)
-	isSelection := o[eventVersion] == nil && o[eventID] != nil && (o[identity] == nil || o[parameters] == nil) &&
-		slices.ContainsFunc(row, func(c columns.Cell) bool { return c.Name == "eventTime" })
-	return !isSelection && !slices.ContainsFunc(row, isSpread)
+	return o[identity] != nil && o[parameters] != nil || !slices.ContainsFunc(rowOf(json), isSpread)
+}
+
+// isWholeAudit tells an audit event from a selection of its members, which may not say whether the request took effect.
+func isWholeAudit(o *object, row columns.Row) bool {
+	hasOutcome := o[status] != nil || o.value(stage).String() == "RequestReceived"
+	if o[received] != nil && (!hasOutcome || o[auditURI] == nil) {
+		return false
+	}
+	return !slices.ContainsFunc(row, func(c columns.Cell) bool { return isSpread(c) && c.Name != "requestURI" && c.Name != "userAgent" })
 }
 
 func (r *Reader) takeAudit(json []byte, o *object, in *setting) error {
 	switch {
+	case !in.speaker.writes(record.Audit):
+		return errQuoted
 	case o[verb] == nil && o[original] != nil:
 		return r.takeOther(json, o, *in)
-	case o[verb] == nil && o[auditTarget] != nil && !in.repeats(o[auditID]):
+	case o[verb] == nil && o.hasTarget() && !in.repeats(o[auditID]):
 		return errVerbless
 	}
 	wanted, envelope := r.Filter.WantsVerb(o.value(verb).String()), in.Envelope
 	if wanted || !o.isBareAudit() {
 		row := rowOf(json)
-		isRow := slices.ContainsFunc(row, func(c columns.Cell) bool { return isSpread(c) && c.Name != "requestURI" && c.Name != "userAgent" })
-		if isRow && o[verb] != nil {
+		if o[verb] != nil && !isWholeAudit(o, row) {
 			return r.takeOther(json, o, *in)
 		}
 		foreign, _ := row.Foreign()
@@ -129,8 +143,11 @@ func (r *Reader) countNew(id []byte, in *setting) bool {
 
 func (r *Reader) count(id []byte) {
 	r.tally.Records++
+	r.found++
 	r.lastID = append(r.lastID[:0], id...)
 }
+
+func (r *Reader) records() int { return r.found }
 
 // maxRemembered bounds a reader's memory of calls. A trail has a few hundred.
 const maxRemembered = 4096

@@ -42,7 +42,7 @@ func (r *Reader) search(cells columns.Row, in setting) error {
 	before, header := r.tally, r.header
 	in.texts = messages
 	err := r.readCells(cells, in)
-	if r.tally.Records > before.Records {
+	if r.tally.Records > before.Records || in.extracted {
 		return err
 	}
 	ofMessages := r.tally
@@ -91,6 +91,7 @@ func holdsOriginal(c columns.Cell) bool {
 }
 
 func (r *Reader) readCell(cell columns.Cell, in setting) error {
+	in.inTable = false
 	if cell.Value.IsObject() || cell.Value.IsArray() {
 		in.name = cell.Name
 		return r.readNested(window{buf: []byte(cell.Value.Raw())}, in)

@@ -119,7 +119,7 @@ func TestAnAuditEventIsTheSameInEveryForm(t *testing.T) {
 		return changesOf(t, events)["a1"]
 	}
 	want := changeIn(`{"cluster":"prod","log":` + auditEvent + "}")
-	for name, log := range map[string]string{"OCSF": ocsf, "Athena": asCSV(',', append(names, "cluster"), append(cells, "prod"))} {
+	for name, log := range map[string]string{"OCSF": ocsf, "Athena": asCSV(',', append(names, "responseobject", "cluster"), append(cells, "", "prod"))} {
 		if diff := cmp.Diff(change.ValueOf(want), change.ValueOf(changeIn(log))); diff != "" || want.Cluster != "prod" {
 			t.Errorf("%s: %s", name, diff)
 		}

@@ -48,7 +48,7 @@ func (p Parser) auditEvent(kept string, envelope record.Envelope) *Event {
 	if reading == nil {
 		return nil
 	}
-	reading.MayHaveFailed = strings.Contains(e.Lacks, "responseStatus")
+	reading.MayHaveFailed = e.MayHaveFailed()
 	channel, tool := cloudtrail.ToolOf(e.Agent)
 	if product, _, _ := strings.Cut(e.Agent, " "); channel == change.Unknown && product != "" {
 		name, version, _ := strings.Cut(text.Clip(product, 100), "/")

@@ -27,12 +27,13 @@ type Record struct {
 var ErrNoRecord = errors.New("these are not the columns of a record")
 
 // Assemble puts a row's record together. wrapped is when its wrappers say that it happened.
-func (r Row) Assemble(wrapped time.Time) (Record, error) {
+// inTable says that every row has the same columns, whether or not it has a value for them.
+func (r Row) Assemble(wrapped time.Time, inTable bool) (Record, error) {
 	s, prefix := recognise(r)
 	if s == nil {
 		return Record{}, ErrNoRecord
 	}
-	a := assembly{schema: s, present: map[string]bool{}, doubtful: map[string]bool{}}
+	a := assembly{schema: s, keepsEmpty: inTable, present: map[string]bool{}, doubtful: map[string]bool{}}
 	for _, cell := range r {
 		if name, within := strings.CutPrefix(cell.Name, prefix); within {
 			cell.Name = name
@@ -46,6 +47,7 @@ func (r Row) Assemble(wrapped time.Time) (Record, error) {
 		return Record{}, fmt.Errorf("this row has no time like 2026-12-01T09:00:00Z; select %s too, or export JSON", s.time)
 	}
 	a.checkIdentity()
+	a.checkOutcome()
 	lacks := a.lacks()
 	if len(lacks) > 0 {
 		a.record.set(record.PartialMember, string(change.ValueOf(strings.Join(lacks, ", "))))
@@ -61,7 +63,9 @@ type assembly struct {
 	present, doubtful map[string]bool
 	// strays says that the identity has members that the schema does not.
 	strays bool
-	err    error
+	// keepsEmpty says that the export has a column even where there is no value, so that a missing one was not selected.
+	keepsEmpty bool
+	err        error
 }
 
 func (a *assembly) place(cell Cell) {
@@ -78,6 +82,8 @@ func (a *assembly) place(cell Cell) {
 	}
 	switch {
 	case cell.IsBlank():
+		// CloudTrail writes null only for its documents.
+		a.keepsEmpty = a.keepsEmpty || m.kind == plain && m.path == m.top()
 	case m.path == "errorCode" && strings.EqualFold(cell.Value.String(), "success"): // Splunk's word for none
 	case rest != "":
 		a.placeWithin(m, rest, cell)
@@ -162,12 +168,12 @@ func label(cell Cell, m member) string {
 }
 
 func (a *assembly) isOfWhole() bool {
-	return slices.ContainsFunc(a.ofWhole, func(name string) bool { return a.present[name] })
+	return !slices.ContainsFunc(a.ofWhole, func(name string) bool { return !a.present[name] })
 }
 
 func (a *assembly) lacks() (lacks []string) {
 	for _, name := range slices.Concat(a.needed, a.usual) {
-		excused := a.isOfWhole() && slices.Contains(a.usual, name)
+		excused := a.isOfWhole() && !a.keepsEmpty && slices.Contains(a.usual, name)
 		if a.doubtful[name] || !a.present[name] && !excused {
 			lacks = append(lacks, name)
 		}
@@ -182,6 +188,16 @@ func (a *assembly) checkIdentity() {
 	if !id.IsObject() || !hasAll || a.format == record.CloudTrail && !isCoherent(id, a.strays) {
 		a.doubtful[a.identity] = true
 	}
+}
+
+// checkOutcome doubts an audit event that has no code, unless it says that it had none yet.
+func (a *assembly) checkOutcome() {
+	if a.format != record.Audit {
+		return
+	}
+	event := laxjson.Parse(a.record.json())
+	isEarly := event.Key("stage").String() == "RequestReceived"
+	a.present["responseStatus"] = isEarly || event.Get("responseStatus.code").Exists()
 }
 
 // isCoherent reports whether AWS could have written an identity. Only a token's subject can hold

@@ -37,9 +37,10 @@ type schema struct {
 	identity, time string
 	// needed members make a record partial if no column has them.
 	needed []string
-	// usual members do too, unless there is a column that no one selects by name, one of ofWhole.
-	// The export is then of whole records, and has left out only what was empty.
-	usual, ofWhole []string
+	// usual members do too, unless the export leaves out what is empty, and the row is a whole record.
+	usual []string
+	// ofWhole are members that every record has, and that nobody would select all of.
+	ofWhole []string
 }
 
 var schemas = []*schema{trail, audit}
@@ -49,7 +50,7 @@ var trail = &schema{
 	identity: "userIdentity", time: "eventTime",
 	needed:  []string{"eventID", "awsRegion", "userIdentity", "requestParameters"},
 	usual:   []string{"recipientAccountId", "responseElements", "errorCode", "userAgent", "sourceIPAddress"},
-	ofWhole: []string{"eventVersion"},
+	ofWhole: []string{"eventVersion", "eventType", "userAgent", "sourceIPAddress"},
 	members: describe(map[kind]string{
 		plain: `eventVersion eventID eventSource eventName awsRegion sourceIPAddress userAgent errorCode errorMessage requestID
 			readOnly eventType eventCategory managementEvent sharedEventID sessionCredentialFromConsole vpcEndpointId apiVersion` +
@@ -78,9 +79,9 @@ var trail = &schema{
 var audit = &schema{
 	format: record.Audit, name: "verb", alongside: []string{"auditID", "objectRef", "requestURI"},
 	identity: "user", time: "requestReceivedTimestamp",
-	needed:  []string{"auditID", "user", "objectRef"},
-	usual:   []string{"requestURI", "requestObject", "responseObject", "responseStatus", "userAgent", "sourceIPs"},
-	ofWhole: []string{"level"},
+	needed:  []string{"auditID", "user", "objectRef", "requestURI", "responseStatus"},
+	usual:   []string{"requestObject", "responseObject", "userAgent", "sourceIPs"},
+	ofWhole: []string{"level", "stage", "sourceIPs"},
 	members: describe(map[kind]string{
 		plain: "kind apiVersion level auditID stage verb requestURI userAgent user.username user.uid impersonatedUser.username responseStatus.code" +
 			below("objectRef", "resource subresource namespace name apiGroup apiVersion"),

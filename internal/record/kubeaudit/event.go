@@ -136,6 +136,11 @@ func (e *Event) readTarget(ref laxjson.Value, uri string) {
 // UserIsDoubtful reports whether an export gave only a part of who made the request.
 func (e *Event) UserIsDoubtful() bool { return slices.Contains(strings.Split(e.Lacks, ", "), "user") }
 
+// MayHaveFailed reports whether an export left out the request's outcome, or its URI, which would show a dry run.
+func (e *Event) MayHaveFailed() bool {
+	return strings.Contains(e.Lacks, "responseStatus") || strings.Contains(e.Lacks, "requestURI")
+}
+
 // Creates reports whether the server says that the event made an object.
 func (e *Event) Creates() bool { return e.Code == 201 && !e.Deletes() }
 

@@ -65,7 +65,12 @@ func (e event) text(paths string) string {
 }
 
 // isWhole reports whether the row is a whole event, from which only empty values are missing.
-func (e event) isWhole() bool { return e.text("class_uid") != "" && e.text("metadata.version") != "" }
+func (e event) isWhole() bool {
+	_, hasOutcome := e.find("status status_id api.response.error api.response.code")
+	_, hasCaller := e.find("actor.user.type actor.user.name actor.invoked_by")
+	_, hasRequest := e.find("api.request.data api.request.uid")
+	return hasOutcome && hasCaller && hasRequest && e.text("class_uid") != "" && e.text("metadata.version") != ""
+}
 
 // unmapped returns the members that OCSF has no place for. They have the record's own names.
 func (e event) unmapped() (row columns.Row) {

@@ -112,7 +112,7 @@ func (e event) asTrail() columns.Row {
 func (e event) asAudit() columns.Row {
 	row := e.mapped(fromAudit)
 	if e.isWhole() {
-		row = append(row, columns.Text("level", e.text("metadata.log_level")))
+		row = append(row, columns.Text("level", e.text("metadata.log_level")), columns.Text("stage", ""))
 	}
 	if stage := e.text("message"); slices.Contains(kubeaudit.Stages, stage) {
 		row = append(row, columns.Text("stage", stage))

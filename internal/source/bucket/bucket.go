@@ -111,7 +111,11 @@ func (l *lister) offer(object types.Object) {
 	if strings.HasSuffix(key, "/") || l.want.isStale(key, aws.ToTime(object.LastModified)) {
 		return
 	}
-	l.send(source.Log{Name: l.address(key), Place: l.address(key), Version: aws.ToString(object.ETag), Open: func(ctx context.Context) (io.ReadCloser, error) {
+	log := source.Log{Name: l.address(key), Place: l.address(key), Version: aws.ToString(object.ETag), Prelude: l.want.isPrelude(key)}
+	if log.Prelude {
+		log.Place += "#sessions" // Having read those is not having read the log.
+	}
+	log.Open = func(ctx context.Context) (io.ReadCloser, error) {
 		out, err := l.api.GetObject(ctx, &s3.GetObjectInput{Bucket: &l.bucket, Key: &key})
 		if _, archived := errors.AsType[*types.InvalidObjectState](err); archived {
 			return nil, fmt.Errorf("%s: this object is archived; restore it first", l.address(key))
@@ -119,7 +123,8 @@ func (l *lister) offer(object types.Object) {
 			return nil, fmt.Errorf("%s: %w; reading needs s3:GetObject, and kms:Decrypt if the trail is encrypted", l.address(key), err)
 		}
 		return out.Body, nil
-	}}, nil)
+	}
+	l.send(log, nil)
 }
 
 func (l *lister) fail(prefix string, err error) {
@@ -127,7 +132,9 @@ func (l *lister) fail(prefix string, err error) {
 }
 
 func (l *lister) send(log source.Log, err error) {
-	l.yielded++
+	if !log.Prelude {
+		l.yielded++
+	}
 	l.stopped = l.stopped || !l.yield(log, err)
 }
 

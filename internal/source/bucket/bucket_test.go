@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
+	"offtrail/internal/model/text"
 	"offtrail/internal/source/bucket"
 	"offtrail/internal/testkit/testenv"
 )
@@ -32,7 +33,7 @@ func contents(t *testing.T, cfg aws.Config, address string, want bucket.Selectio
 		}
 		content, _ := io.ReadAll(body)
 		_ = body.Close()
-		got = append(got, string(content))
+		got = append(got, text.When(log.Prelude, "sessions of ")+string(content))
 	}
 	return got
 }
@@ -72,11 +73,15 @@ func TestOnlyWhatIsWantedIsListed(t *testing.T) {
 	}
 	var requests spy
 	cfg.HTTPClient = &requests
-	if got := contents(t, cfg, "s3://trail/org", narrow); !slices.Equal(got, []string{"first", "late"}) || len(skipped) != 1 {
+	if got := contents(t, cfg, "s3://trail/org", narrow); !slices.Equal(got, []string{"sessions of before", "first", "late"}) || len(skipped) != 1 {
 		t.Errorf("got %q, skipped %q", got, skipped)
 	}
-	if asked := strings.Join(requests.queries, "\n"); strings.Contains(asked, "us-west-2") || strings.Contains(asked, "Digest") || !strings.Contains(asked, " "+account+"CloudTrail/eu-west-1/2020/12/01") {
+	if asked := strings.Join(requests.queries, "\n"); strings.Contains(asked, "us-west-2") || strings.Contains(asked, "Digest") || !strings.Contains(asked, " "+account+"CloudTrail/eu-west-1/2020/11/30") {
 		t.Errorf("listed:\n%s", asked)
+	}
+	narrow.Since = day.Add(12 * time.Hour)
+	if got := contents(t, cfg, "s3://trail/org", narrow); !slices.Equal(got, []string{"first", "late"}) {
+		t.Errorf("from noon, got %q", got)
 	}
 	for address, want := range map[string]string{
 		"s3://trail":              "export before first late after elsewhere",

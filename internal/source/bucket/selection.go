@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"offtrail/internal/source"
 )
 
 // Selection says which logs are wanted. The zero Selection wants them all.
@@ -55,7 +57,13 @@ func (s Selection) firstDay() string {
 	if s.Since.IsZero() {
 		return ""
 	}
-	return s.Since.UTC().Format(dayLayout)
+	return s.Since.Add(-source.LongestSession).UTC().Format(dayLayout)
+}
+
+// isPrelude reports whether a key is of the day before the period, which is read for its sessions.
+func (s Selection) isPrelude(key string) bool {
+	at, _ := placeOf(key)
+	return at.day != "" && at.day < s.Since.UTC().Format(dayLayout)
 }
 
 func (s Selection) isPast(key string) bool {
@@ -63,8 +71,11 @@ func (s Selection) isPast(key string) bool {
 	return !s.Until.IsZero() && at.day > s.Until.Add(deliveryDelay).UTC().Format(dayLayout)
 }
 
-// isStale reports whether an object that has no day was written before any wanted record was.
+// isStale reports whether an object was written before any record that is wanted of it was.
 func (s Selection) isStale(key string, written time.Time) bool {
+	if s.isPrelude(key) {
+		return written.Before(s.Since.Add(-source.LongestSession))
+	}
 	at, _ := placeOf(key)
 	return at.day == "" && written.Before(s.Since)
 }

@@ -27,8 +27,7 @@ const (
 	requestsPerSecond = 2 // for each account and region
 	pageSize          = 50
 	// maxAttempts outlasts throttling, since the limit is shared with every other caller in the account.
-	maxAttempts    = 8
-	longestSession = 12 * time.Hour
+	maxAttempts = 8
 )
 
 // Filter picks events by one attribute, which is all that LookupEvents allows.
@@ -55,7 +54,7 @@ type Query struct {
 func Changes(since, until time.Time) []Query {
 	queries := []Query{{since, until, Writes()}}
 	if !since.IsZero() {
-		since = since.Add(-longestSession)
+		since = since.Add(-source.LongestSession)
 	}
 	for _, call := range origin.AssumeCalls {
 		queries = append(queries, Query{since, until, Named(call)})
