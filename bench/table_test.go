@@ -42,7 +42,7 @@ func BenchmarkItemsRead(b *testing.B) {
 		events = append(events, eventtest.Parse(numbered(i).JSON()))
 	}
 	m.during(func() { must(b, eng.Add(b.Context(), events)) })
-	for name, q := range map[string]ledger.Query{"resource": {Resource: tt.RoleARN("r200")}, "actor": {Actor: "p0"}, "time": {Since: tt.At(600_000)}} {
+	for name, q := range map[string]ledger.Query{"resource": {Resource: tt.RoleARN("r200")}, "actor": {Actors: []string{"p0"}}, "time": {Since: tt.At(600_000)}} {
 		q.Newest, q.Limit = true, 101 // The CLI asks for one more than it shows.
 		used := m.during(func() {
 			found, err := ledger.Collect(eng.Store.Find(b.Context(), q))

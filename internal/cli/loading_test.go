@@ -10,7 +10,6 @@ import (
 	"offtrail/internal/engine"
 	"offtrail/internal/engine/backlog"
 	"offtrail/internal/engine/event"
-	"offtrail/internal/engine/trace"
 	"offtrail/internal/model/config"
 	"offtrail/internal/source"
 	"offtrail/internal/testkit/eventtest"
@@ -20,7 +19,7 @@ import (
 
 func TestALogIsRememberedOnlyOnceItsRecordsAreStored(t *testing.T) {
 	eng := &engine.Engine{Store: ledgertest.SQLite(t), Config: config.Default(), Now: time.Now}
-	l := loading{backlog.New(eng.Loader()), &readlogs.Memory{Store: eng.Store, Now: time.Now}}
+	l := loading{late: backlog.New(eng.Loader()), memory: &readlogs.Memory{Store: eng.Store}}
 	defer l.late.Close()
 	logs := []source.Log{{Place: "/logs/new", Version: "1"}, {Place: "/logs/old", Version: "1"}}
 	for i, second := range []int{9, 1} { // The second log's record is late, so it waits.
@@ -29,22 +28,19 @@ func TestALogIsRememberedOnlyOnceItsRecordsAreStored(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	unreadAt := func(now time.Time) (places []string) {
-		next := &readlogs.Memory{Store: eng.Store, Now: func() time.Time { return now }}
+	unread := func() (places []string) {
+		next := &readlogs.Memory{Store: eng.Store}
 		all := func(yield func(source.Log, error) bool) { _ = yield(logs[0], nil) && yield(logs[1], nil) }
 		for log := range next.Unread(t.Context(), all) {
 			places = append(places, log.Place)
 		}
 		return places
 	}
-	if got := unreadAt(time.Now()); !slices.Equal(got, []string{"/logs/old"}) {
+	if got := unread(); !slices.Equal(got, []string{"/logs/old"}) {
 		t.Errorf("after a kill, a run would read %q", got)
 	}
-	if err := l.flush(t.Context()); err != nil || unreadAt(time.Now()) != nil {
-		t.Errorf("after the end, a run would read %q: %v", unreadAt(time.Now()), err)
-	}
-	if got := unreadAt(time.Now().Add(trace.AssuredLife)); len(got) != 2 {
-		t.Errorf("once sessions may have expired, a run would read only %q", got)
+	if err := l.flush(t.Context()); err != nil || unread() != nil {
+		t.Errorf("after the end, a run would read %q: %v", unread(), err)
 	}
 }
 

@@ -69,7 +69,7 @@ func TestAResourceThatIsOftenMadeAgainKeepsItsMomentsSmall(t *testing.T) {
 	}
 	w.add(records...)
 
-	moments, err := ledger.Collect(w.Store.Notes(t.Context(), ledger.Span{Topic: ledger.MomentKey(tt.RoleARN("ci"), "").Topic}))
+	moments, err := ledger.Collect(w.Store.Notes(t.Context(), ledger.Span{Topic: ledger.Moments + "#" + tt.RoleARN("ci")}))
 	if err != nil || len(moments) != len(records) {
 		t.Fatalf("%d moments: %v", len(moments), err)
 	}

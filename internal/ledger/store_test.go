@@ -13,6 +13,7 @@ import (
 	"offtrail/internal/ledger"
 	"offtrail/internal/ledger/dynamo"
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/resource"
 	"offtrail/internal/testkit/ledgertest"
 	"offtrail/internal/testkit/trailtest"
 )
@@ -21,7 +22,7 @@ import (
 func TestStores(t *testing.T) {
 	suite := func(t *testing.T, open ledgertest.Open) {
 		for name, test := range map[string]func(*testing.T, ledger.Store){
-			"round trip": roundTrip, "conditions": conditions, "spans": spans, "retry": retry, "queries": queries,
+			"round trip": roundTrip, "conditions": conditions, "spans": spans, "retry": retry, "put is conditional": putIsConditional, "queries": queries,
 		} {
 			t.Run(name, func(t *testing.T) { test(t, open(t)) })
 		}
@@ -91,9 +92,9 @@ func spans(t *testing.T, store ledger.Store) {
 	must(t, ledger.Update(t.Context(), store, func(tx *ledger.Tx) {
 		for i := range 80 {
 			names = append(names, fmt.Sprintf("%02d", i))
-			tx.Put(ledger.Address{Topic: "t", Name: names[i]}, i)
+			ledger.Topic[int]("t").Key(names[i]).PutBlind(tx, i)
 		}
-		tx.Put(ledger.Address{Topic: "t2", Name: "10"}, 0)
+		ledger.Topic[int]("t2").Key("10").PutBlind(tx, 0)
 	}))
 	backwards := slices.Clone(names[5:71])
 	slices.Reverse(backwards)
@@ -113,23 +114,40 @@ func spans(t *testing.T, store ledger.Store) {
 }
 
 func retry(t *testing.T, store ledger.Store) {
-	key := ledger.Address{Topic: "counter"}
-	increment := func(tx *ledger.Tx) {
-		n, _ := ledger.Get[int](tx, key)
-		tx.Put(key, n+1)
+	key := ledger.Topic[int]("counter").Own()
+	increment := func(tx *ledger.Tx) int {
+		n, _ := key.Get(tx)
+		key.Put(tx, n+1)
+		return n + 1
 	}
 	overtaken := false
-	must(t, ledger.Update(t.Context(), store, func(tx *ledger.Tx) {
-		if increment(tx); !overtaken {
+	returned, err := ledger.Apply(t.Context(), store, func(tx *ledger.Tx) int {
+		n := increment(tx)
+		if !overtaken {
 			overtaken = true
-			must(t, ledger.Update(t.Context(), store, increment))
+			_, err := ledger.Apply(t.Context(), store, increment)
+			must(t, err)
 		}
-	}))
+		return n
+	})
+	must(t, err)
+	if stored, _, err := key.Load(t.Context(), store); stored != 2 || returned != 2 || err != nil {
+		t.Errorf("two increments stored %d and returned %d: %v", stored, returned, err)
+	}
+}
+
+func putIsConditional(t *testing.T, store ledger.Store) {
+	key := ledger.Topic[string]("word").Own()
+	attempts := 0
 	must(t, ledger.Update(t.Context(), store, func(tx *ledger.Tx) {
-		if n, _ := ledger.Peek[int](tx, key); n != 2 {
-			t.Errorf("two increments gave %d", n)
+		key.Put(tx, "mine")
+		if attempts++; attempts == 1 {
+			must(t, ledger.Update(t.Context(), store, func(tx *ledger.Tx) { key.Put(tx, "theirs") }))
 		}
 	}))
+	if attempts != 2 {
+		t.Errorf("a Put that no Get came before took %d attempts", attempts)
+	}
 }
 
 func queries(t *testing.T, store ledger.Store) {
@@ -154,6 +172,7 @@ func queries(t *testing.T, store ledger.Store) {
 		}))
 	}
 
+	prod := ledger.Where{Clusters: []resource.Cluster{{Name: "prod"}}}
 	for name, tc := range map[string]struct {
 		q    ledger.Query
 		want func(i int) bool
@@ -163,14 +182,14 @@ func queries(t *testing.T, store ledger.Store) {
 		"no window": {ledger.Query{Since: trailtest.At(9), Until: trailtest.At(5)}, func(int) bool { return false }},
 		"id":        {ledger.Query{IDPrefix: "0001"}, func(i int) bool { return i/10 == 1 }},
 		"short id":  {ledger.Query{IDPrefix: "001"}, func(i int) bool { return i >= 100 }},
-		"handle":    {ledger.Query{Actor: "dana"}, func(i int) bool { return i%3 != 2 }},
-		"actor":     {ledger.Query{Actor: "dana@example.com"}, func(i int) bool { return i%3 == 0 }},
-		"actor *":   {ledger.Query{Actor: "*:user/*"}, func(i int) bool { return i%3 == 2 }},
-		"resource":  {ledger.Query{Resource: "role/r_3", Cluster: "prod"}, func(i int) bool { return i%10 == 3 }},
+		"handle":    {ledger.Query{Actors: []string{"dana"}}, func(i int) bool { return i%3 != 2 }},
+		"actor":     {ledger.Query{Actors: []string{"dana@example.com"}}, func(i int) bool { return i%3 == 0 }},
+		"actor *":   {ledger.Query{Actors: []string{"*:user/*"}}, func(i int) bool { return i%3 == 2 }},
+		"resource":  {ledger.Query{Resource: "role/r_3", Where: prod}, func(i int) bool { return i%10 == 3 }},
 		"pattern":   {ledger.Query{Resource: "*R_3"}, func(i int) bool { return i%5 == 3 }},
-		"cluster":   {ledger.Query{Cluster: "prod"}, func(i int) bool { return i%2 == 1 }},
-		"session":   {ledger.Query{Session: all[1].Session}, func(i int) bool { return i%2 == 1 }},
-		"place":     {ledger.Query{Accounts: []string{"account0"}, Regions: []string{"region0", "region1"}}, func(i int) bool { return i%3 == 0 && i%4 < 2 }},
+		"cluster":   {ledger.Query{Where: prod}, func(i int) bool { return i%2 == 1 }},
+		"session":   {ledger.Query{Sessions: []*change.Change{&all[1]}}, func(i int) bool { return i%2 == 1 }},
+		"place":     {ledger.Query{Where: ledger.Where{Accounts: []string{"account0"}, Regions: []string{"region1"}}}, func(i int) bool { return i%3 == 0 && i%4 != 3 }},
 		"action":    {ledger.Query{Actions: []string{"EKS:*"}, Outcomes: []change.Outcome{change.Denied}}, func(i int) bool { return i%6 == 1 }},
 		"gravity":   {ledger.Query{MinSeverity: change.High, Origins: []change.Origin{change.Manual}}, func(i int) bool { return i%5 >= 3 && i%6 < 2 }},
 		"technique": {ledger.Query{Techniques: []change.Technique{"T1562"}}, func(i int) bool { return i%10 == 0 }},

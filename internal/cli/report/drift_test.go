@@ -9,6 +9,7 @@ import (
 	"offtrail/internal/cli/report"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/resource"
 	"offtrail/internal/rules/drift"
 )
 
@@ -49,10 +50,10 @@ func TestDecisionsAreNotDrift(t *testing.T) {
 
 func TestScopeOfUnusedExceptions(t *testing.T) {
 	for want, q := range map[string]ledger.Query{
-		"role,nodes,object,all,": {Actor: "sam"},
-		"nodes,object,all,":      {Accounts: []string{"444455556666"}},
-		"nodes,all,":             {Cluster: "prod"},
-		"role,all,":              {Resource: "*role/app*"},
+		"role,nodes,object,all,": {Actors: []string{"sam"}},
+		"nodes,object,all,":      {Where: ledger.Where{Accounts: []string{"444455556666"}}},
+		"nodes,all,":             {Where: ledger.Where{Clusters: []resource.Cluster{{Name: "prod"}}}},
+		"role,all,":              {Where: ledger.Where{Resources: []string{"*role/app*"}}},
 	} {
 		in := report.Input{Exceptions: drift.Exceptions{
 			exception("arn:aws:iam::111122223333:role/app", "role", start), exception("*:nodegroup/prod/*", "nodes", start),

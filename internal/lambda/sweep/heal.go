@@ -120,7 +120,7 @@ func (s *Sweep) compare(ctx context.Context, p place, since, until time.Time) er
 
 // anyUntraced reports whether a change in an account since a time lacks the record of its session.
 func (s *Sweep) anyUntraced(ctx context.Context, account string, since time.Time) (bool, error) {
-	for entries, err := range ledger.Entries(ctx, s.Engine.Store, ledger.Query{Since: since, Accounts: []string{account}}) {
+	for entries, err := range ledger.Entries(ctx, s.Engine.Store, ledger.Query{Since: since, Where: ledger.Where{Accounts: []string{account}}}) {
 		if err != nil {
 			return false, err
 		}

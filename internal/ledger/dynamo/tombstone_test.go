@@ -35,23 +35,24 @@ func TestANoteThatGoesWithAChangeIsGoneEvenIfItsTombstoneStays(t *testing.T) {
 	cfg := ledgertest.Fake()
 	client := &noDeletes{HTTPClient: cfg.HTTPClient}
 	cfg.HTTPClient = client
-	store, key := dynamo.New(cfg, "ledger"), ledger.Outbox.Key("a")
+	const numbers ledger.Sharded[int] = ledger.Outbox
+	store, key := dynamo.New(cfg, "ledger"), numbers.Key("a")
 	for i, step := range []func(*ledger.Tx) bool{
-		func(tx *ledger.Tx) bool { tx.Put(key, 1); return true },
+		func(tx *ledger.Tx) bool { key.Put(tx, 1); return true },
 		func(tx *ledger.Tx) bool {
-			tx.Delete(key)
+			key.Delete(tx)
 			tx.PutEntry(&ledger.Entry{Change: change.Change{ID: "c"}})
 			return true
 		},
 		func(tx *ledger.Tx) bool {
-			for range ledger.List[int](tx, ledger.Outbox) {
+			for range numbers.All(tx) {
 				return false
 			}
-			_, found := ledger.Get[int](tx, key)
-			tx.Put(key, 2)
+			_, found := key.Get(tx)
+			key.Put(tx, 2)
 			return !found
 		},
-		func(tx *ledger.Tx) bool { n, _ := ledger.Get[int](tx, key); return n == 2 },
+		func(tx *ledger.Tx) bool { n, _ := key.Get(tx); return n == 2 },
 	} {
 		var ok bool
 		if err := ledger.Update(t.Context(), store, func(tx *ledger.Tx) { ok = step(tx) }); err != nil || !ok || client.mixed {

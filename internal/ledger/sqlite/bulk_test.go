@@ -26,11 +26,11 @@ func open(t *testing.T, path string) *sqlite.Store {
 	return store
 }
 
-var counter = ledger.Address{Topic: "counter"}
+var counter = ledger.Topic[int]("counter").Own()
 
 func increment(tx *ledger.Tx) {
-	n, _ := ledger.Get[int](tx, counter)
-	tx.Put(counter, n+1)
+	n, _ := counter.Get(tx)
+	counter.Put(tx, n+1)
 }
 
 func TestABulkLoadSeesItsOwnCommitsAndOthers(t *testing.T) {
@@ -42,7 +42,7 @@ func TestABulkLoadSeesItsOwnCommitsAndOthers(t *testing.T) {
 			interrupted := i%10 != 5
 			err = errors.Join(err, ledger.Update(t.Context(), bulk, func(tx *ledger.Tx) {
 				increment(tx)
-				tx.Put(ledger.Address{Topic: "list", Name: fmt.Sprint(i)}, true)
+				ledger.List("list").Add(tx, fmt.Sprint(i))
 				if !interrupted { // Another process commits between this one's reading and its writing.
 					interrupted = true
 					tx.Fail(ledger.Update(t.Context(), other, increment))
@@ -55,7 +55,7 @@ func TestABulkLoadSeesItsOwnCommitsAndOthers(t *testing.T) {
 		}
 		return errors.Join(err, listErr)
 	})
-	if n, _, _ := ledger.Load[int](t.Context(), other, counter); err != nil || n != rounds+3 {
+	if n, _, _ := counter.Load(t.Context(), other); err != nil || n != rounds+3 {
 		t.Errorf("counted to %d: %v", n, err)
 	}
 }
@@ -104,7 +104,7 @@ func TestABulkLoadCopiesItsLogToTheFileAsItGoes(t *testing.T) {
 	err := store.InBulk(t.Context(), func(bulk ledger.Store) (err error) {
 		for i := range notes {
 			err = errors.Join(err, ledger.Update(t.Context(), bulk, func(tx *ledger.Tx) {
-				tx.Put(ledger.Address{Topic: "large", Name: fmt.Sprint(i)}, strings.Repeat("x", mebibyte))
+				ledger.Topic[string]("large").Key(fmt.Sprint(i)).Put(tx, strings.Repeat("x", mebibyte))
 			}))
 		}
 		return err

@@ -61,7 +61,7 @@ func (r *rig) add(records ...tt.Record) {
 
 // audit is of production, between two seconds.
 func (r *rig) audit(since, until int) *audit.Report {
-	q := ledger.Query{Since: tt.At(since), Until: tt.At(until), Groups: []string{"production"}, GroupOf: func(id string) string { return r.Config.Group(id).Name }}
+	q := ledger.Query{Since: tt.At(since), Until: tt.At(until), Where: ledger.Where{Groups: []string{"production"}, GroupOf: func(id string) string { return r.Config.Group(id).Name }}}
 	report := audit.New(q, r.now)
 	for c, err := range r.Find(r.t.Context(), q) {
 		r.must(err)
