@@ -9,7 +9,7 @@ import (
 )
 
 func TestAnUpgradedStackSendsWhatWasWaiting(t *testing.T) {
-	d := deploy(t)
+	d := deploy(t, format1)
 	d.invoke(t, "sweep", struct{}{})
 	expect(t, "the unfinished revision", d.show(t, "unfinished"), finishedRevision)
 	d.invoke(t, "notify", events.DynamoDBEvent{Records: d.inserted(t)})
@@ -28,7 +28,7 @@ func TestAnUpgradedStackSendsWhatWasWaiting(t *testing.T) {
 	}
 
 	// A receiver drops repeats by id, so an alert that was waiting must keep its own.
-	was := read(t, "alerts.jsonl")
+	was := format1.read(t, "alerts.jsonl")
 	same(t, keyed(was, "id"), keyed(alerts, "id"), "version", "kind", "change.id", "changes", "earlier_verdict.pipeline")
 	if gone := lostFields(was, alerts); len(gone) > 0 {
 		t.Errorf("the JSON alert has lost %q", gone)

@@ -30,12 +30,12 @@ type deployment struct {
 	textTopic, jsonTopic string
 }
 
-func deploy(t *testing.T) deployment {
+func deploy(t *testing.T, r recording) deployment {
 	t.Helper()
 	cfg := testenv.Moto(t)
-	d := deployment{user: newUser(t, *cfg.BaseEndpoint), aws: cfg, table: ledgertest.Table(t, cfg)}
+	d := deployment{user: newUser(t, r, *cfg.BaseEndpoint), aws: cfg, table: ledgertest.Table(t, cfg)}
 	d.ledger = "dynamodb://" + d.table
-	d.load(t)
+	d.load(t, r)
 	d.textTopic, d.jsonTopic = d.topic(t, "text"), d.topic(t, "json")
 
 	queue, err := sqs.NewFromConfig(cfg).CreateQueue(t.Context(), &sqs.CreateQueueInput{QueueName: new("inbox")})
@@ -56,10 +56,10 @@ func (d deployment) topic(t *testing.T, name string) string {
 	return *topic.TopicArn
 }
 
-func (d deployment) load(t *testing.T) {
+func (d deployment) load(t *testing.T, r recording) {
 	t.Helper()
 	client := dynamodb.NewFromConfig(d.aws)
-	for _, line := range documents(read(t, "dynamodb.jsonl")) {
+	for _, line := range documents(r.read(t, "dynamodb.jsonl")) {
 		item := map[string]types.AttributeValue{}
 		for name, value := range line.Map() {
 			if number := value.Get("N"); number.Exists() {

@@ -14,29 +14,34 @@ import (
 )
 
 func TestFlagsOnlyGrow(t *testing.T) {
-	u := newUser(t, nowhere(t))
-	for command, was := range transcript(t, "help.txtar") {
-		if len(flags(was)) == 0 {
-			t.Errorf("%s: found no flags in the release's help", command)
-		}
-		if gone := lostFlags(was, u.run(t, command)); len(gone) > 0 {
-			t.Errorf("%s has lost %q", command, gone)
+	for _, r := range []recording{format1, format2} {
+		u := newUser(t, r, nowhere(t))
+		for command, was := range r.transcript(t, "help.txtar") {
+			if len(flags(was)) == 0 {
+				t.Errorf("%s: found no flags in the help of %s", command, r)
+			}
+			if gone := lostFlags(was, u.run(t, command)); len(gone) > 0 {
+				t.Errorf("%s has lost %q since %s", command, gone, r)
+			}
 		}
 	}
 }
 
 func TestFieldsAndColumnsOnlyGrow(t *testing.T) {
-	u := newUser(t, *testenv.Moto(t).BaseEndpoint)
-	for command, was := range transcript(t, "outputs.txtar") {
-		if was == "" {
-			t.Errorf("%s: the release printed nothing to compare", command)
-		}
-		lost := lostFields
-		if strings.HasSuffix(command, "-o csv") {
-			lost = lostColumns
-		}
-		if gone := lost(was, u.run(t, command)); len(gone) > 0 {
-			t.Errorf("%s has lost %q", command, gone)
+	endpoint := *testenv.Moto(t).BaseEndpoint
+	for _, r := range []recording{format1, format2} {
+		u := newUser(t, r, endpoint)
+		for command, was := range r.transcript(t, "outputs.txtar") {
+			if was == "" {
+				t.Errorf("%s: %s printed nothing to compare", command, r)
+			}
+			lost := lostFields
+			if strings.HasSuffix(command, "csv") {
+				lost = lostColumns
+			}
+			if gone := lost(was, u.run(t, command)); len(gone) > 0 {
+				t.Errorf("%s has lost %q since %s", command, gone, r)
+			}
 		}
 	}
 }

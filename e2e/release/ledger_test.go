@@ -13,10 +13,10 @@ const (
 	nodeGroups = "arn:aws:eks:eu-west-1:111122223333:nodegroup/prod/"
 )
 
-func TestTheReleasesLedgersOpenWhole(t *testing.T) {
+func TestTheLedgersOfFormat1OpenWhole(t *testing.T) {
 	for store, open := range map[string]func(*testing.T) user{
-		"sqlite":   func(t *testing.T) user { return newUser(t, nowhere(t)) },
-		"dynamodb": func(t *testing.T) user { return deploy(t).user },
+		"sqlite":   func(t *testing.T) user { return newUser(t, format1, nowhere(t)) },
+		"dynamodb": func(t *testing.T) user { return deploy(t, format1).user },
 	} {
 		t.Run(store, func(t *testing.T) {
 			u := open(t)
@@ -26,6 +26,7 @@ func TestTheReleasesLedgersOpenWhole(t *testing.T) {
 			t.Run("lineage", u.findsLineage)
 			t.Run("drift", u.findsDrift)
 			t.Run("exceptions", u.findsExceptions)
+			t.Run("coverage", u.infersCoverage)
 			t.Run("later records", u.carriesOn) // It writes, so it goes last.
 		})
 	}
@@ -55,7 +56,7 @@ func same(t *testing.T, was, now map[string]gjson.Result, paths ...string) {
 // findsChanges leaves out severity and wording, which later rules may correct.
 func (u user) findsChanges(t *testing.T) {
 	const command = "changes -o jsonl"
-	was, now := keyed(transcript(t, "outputs.txtar")[command], "id"), keyed(u.run(t, command), "id")
+	was, now := keyed(format1.transcript(t, "outputs.txtar")[command], "id"), keyed(u.run(t, command), "id")
 	if len(now) != len(was) {
 		t.Errorf("found %d changes, want %d", len(now), len(was))
 	}
@@ -84,7 +85,7 @@ func (u user) findsByEachIndex(t *testing.T) {
 }
 
 func (u user) findsRecords(t *testing.T) {
-	for id, was := range keyed(read(t, "evidence.jsonl"), "id") {
+	for id, was := range keyed(format1.read(t, "evidence.jsonl"), "id") {
 		now := gjson.Parse(u.run(t, "show --raw "+id))
 		if diff := cmp.Diff(was.Get("record").Value(), now.Value()); diff != "" {
 			t.Errorf("the record of %s (-release +today):\n%s", id, diff)
@@ -109,7 +110,7 @@ func (u user) findsLineage(t *testing.T) {
 
 func (u user) findsDrift(t *testing.T) {
 	const command = "drift --all -o jsonl"
-	was, now := keyed(transcript(t, "outputs.txtar")[command], "resource"), keyed(u.run(t, command), "resource")
+	was, now := keyed(format1.transcript(t, "outputs.txtar")[command], "resource"), keyed(u.run(t, command), "resource")
 	same(t, was, now, "status", "since", "actor", "owner", "reason", "until",
 		"fields.#.field", "fields.#.was", "fields.#.now", "fields.#.change", "fields.#.closed.change")
 }

@@ -8,9 +8,9 @@ import (
 )
 
 func TestALedgerInAReadOnlyFolderIsReadInEitherFormat(t *testing.T) {
-	for format, prepare := range map[string]string{"format 1": "--version", "format 2": "drift"} {
+	for format, prepare := range map[string]string{"format 1": "--version", "today's format": "drift"} {
 		t.Run(format, func(t *testing.T) {
-			u := newUser(t, nowhere(t))
+			u := newUser(t, format1, nowhere(t))
 			u.run(t, prepare)
 			path := filepath.Join(u.dir, u.ledger)
 			before, err := os.ReadFile(path)

@@ -17,11 +17,36 @@ import (
 	"offtrail/internal/testkit/testenv"
 )
 
-// recording is the release's data. testdata/README.md says what is in it.
-const recording = "testdata/63c7c58"
-
 // programs is the folder of what has been built.
 var programs string
+
+// recording is the folder of what a release stored and printed. testdata/README.md says what is in each.
+type recording string
+
+const (
+	format1 recording = "testdata/63c7c58"
+	format2 recording = "testdata/8cce8b8"
+)
+
+func (r recording) read(t *testing.T, name string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(string(r), name))
+	must(t, err)
+	return string(content)
+}
+
+// transcript returns what the release printed, by command.
+func (r recording) transcript(t *testing.T, name string) map[string]string {
+	t.Helper()
+	printed := map[string]string{}
+	for _, file := range txtar.Parse([]byte(r.read(t, name))).Files {
+		printed[file.Name] = string(file.Data)
+	}
+	if len(printed) == 0 {
+		t.Fatalf("%s has no commands", name)
+	}
+	return printed
+}
 
 func TestMain(m *testing.M) {
 	var err error
@@ -53,10 +78,10 @@ type user struct {
 }
 
 // newUser returns a user of the SQLite ledger, for whom AWS is at an endpoint.
-func newUser(t *testing.T, endpoint string) user {
+func newUser(t *testing.T, r recording, endpoint string) user {
 	t.Helper()
 	dir := t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS(recording)))
+	must(t, os.CopyFS(dir, os.DirFS(string(r))))
 	return user{dir: dir, ledger: "ledger.sqlite", endpoint: endpoint}
 }
 
@@ -85,26 +110,6 @@ func (u user) run(t *testing.T, command string) string {
 func (u user) show(t *testing.T, id string) gjson.Result {
 	t.Helper()
 	return gjson.Parse(u.run(t, "show "+id+" -o json"))
-}
-
-func read(t *testing.T, name string) string {
-	t.Helper()
-	content, err := os.ReadFile(filepath.Join(recording, name))
-	must(t, err)
-	return string(content)
-}
-
-// transcript returns what the release printed, by command.
-func transcript(t *testing.T, name string) map[string]string {
-	t.Helper()
-	printed := map[string]string{}
-	for _, file := range txtar.Parse([]byte(read(t, name))).Files {
-		printed[file.Name] = string(file.Data)
-	}
-	if len(printed) == 0 {
-		t.Fatalf("%s has no commands", name)
-	}
-	return printed
 }
 
 // documents splits a run of JSON values.

@@ -5,6 +5,7 @@ package cli_test
 import (
 	"bytes"
 	"fmt"
+	"github.com/google/go-cmp/cmp"
 	"io"
 	"os"
 	"os/exec"
@@ -73,6 +74,10 @@ func TestAnIngestThatGoesWrongLeavesALedgerThatASecondCompletes(t *testing.T) {
 			if err := cmd.Process.Kill(); err != nil || cmd.Wait() == nil {
 				t.Fatalf("it was not killed: %v", err)
 			}
+			if said := output(t, shell(t, dir, "offtrail drift")); !strings.Contains(said, "has not ended") {
+				t.Errorf("drift does not say that a load was cut short:\n%.300s", said)
+			}
+			output(t, shell(t, dir, "offtrail ingest - <log.jsonl"))
 		},
 		"full disk": func(t *testing.T, dir string) {
 			// A limit on the size of files refuses writes as a full disk does, and needs no privilege.
@@ -90,8 +95,8 @@ func TestAnIngestThatGoesWrongLeavesALedgerThatASecondCompletes(t *testing.T) {
 			mishap(t, dir)
 			output(t, shell(t, dir, list))
 			output(t, shell(t, dir, ingest))
-			if got := output(t, shell(t, dir, list)); got != want {
-				t.Errorf("the ledger differs: %d bytes of changes, want %d", len(got), len(want))
+			if diff := cmp.Diff(strings.Split(want, "\n"), strings.Split(output(t, shell(t, dir, list)), "\n")); diff != "" {
+				t.Errorf("the ledger differs: %.3000s", diff)
 			}
 		})
 	}

@@ -192,7 +192,14 @@ func TestOnlyTheManualChangesOfAWellRunWeekStandOut(t *testing.T) {
 		t.Fatalf("with no config only %d changes alert, so init has little to show", len(alerts))
 	}
 
-	offtrail("", "init")
+	proposal := offtrail("", "init", "--stdout")
+	if !strings.Contains(proposal, "\n  - name: \"karpenter") || !strings.Contains(proposal, "\n#  - name: \"load-balancer-controller") {
+		t.Errorf("want Karpenter listed, and in a comment the controller that opens ports to the world:\n%s", proposal)
+	}
+	// The reader knows the entries in comments to be theirs.
+	if err := os.WriteFile(filepath.Join(dir, "offtrail.yaml"), []byte(strings.ReplaceAll(proposal, "\n#  ", "\n  ")), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	offtrail("", "rejudge")
 	for _, question := range [][]string{{"changes", "--alerts"}, {"changes", "--origin=manual"}, {"drift"}} {
 		if got := listed(question...); !slices.Equal(got, []string{"debug", scalingGroup, "sg-cluster"}) {

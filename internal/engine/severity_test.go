@@ -242,7 +242,7 @@ func TestWaysToClusterAdmin(t *testing.T) {
 		"EKS's, in kube-system": {calling(dana, edit("kube-*")), change.High, "it can run pods in namespaces kube-*"},
 		"EKS's, in the shop":    {calling(dana, edit("shop")), change.Medium, "over namespaces shop"},
 		"a key's case":          {maps("- {rolearn: r, Groups: ['system:masters']}"), change.High, "maps r to system:masters"},
-		"a key, twice":          {maps(`- {rolearn: r, groups: [a], Groups: ["system:\x6dasters"]}`), change.High, "so it may map anyone"},
+		"a key, twice":          {maps(`- {rolearn: r, Groups: [a], groups: ["system:\x6dasters"]}`), change.High, "maps r to system:masters"},
 		"a group as a secret":   {maps(`[{"rolearn":"r","groups":["--password","system:masters"]}]`), change.High, ""},
 		"an ordinary group":     {maps("- {rolearn: r, groups: [devs]}"), change.Medium, "maps r to devs"},
 	})

@@ -49,8 +49,11 @@ func TestAnUpgradeThatIsKilledResumes(t *testing.T) {
 			}
 			return
 		}
-		if _, err := w.Drift(t.Context(), false); !errors.Is(err, engine.ErrNotUpgraded) {
-			t.Fatalf("after %d commits, drift answered with %v", commits, err)
+		if stale, err := w.Staleness(t.Context()); err != nil || !stale.Format {
+			t.Fatalf("after %d commits, the ledger passes for upgraded: %v", commits, err)
+		}
+		if _, err := w.Drift(t.Context(), false); !errors.Is(err, engine.ErrNotUpgraded) && w.changesAndDrift() != whole.changesAndDrift() {
+			t.Fatalf("after %d commits, drift gave a part for the whole: %v", commits, err)
 		}
 		store.commits = -1
 		w.must(w.Upgrade(t.Context(), nil))

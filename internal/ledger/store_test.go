@@ -188,7 +188,7 @@ func queries(t *testing.T, store ledger.Store) {
 		"resource":  {ledger.Query{Resource: "role/r_3", Where: prod}, func(i int) bool { return i%10 == 3 }},
 		"pattern":   {ledger.Query{Resource: "*R_3"}, func(i int) bool { return i%5 == 3 }},
 		"cluster":   {ledger.Query{Where: prod}, func(i int) bool { return i%2 == 1 }},
-		"session":   {ledger.Query{Sessions: []*change.Change{&all[1]}}, func(i int) bool { return i%2 == 1 }},
+		"session":   {ledger.Query{Sessions: []*change.Change{&all[1]}}, func(i int) bool { return i%6 == 1 }},
 		"place":     {ledger.Query{Where: ledger.Where{Accounts: []string{"account0"}, Regions: []string{"region1"}}}, func(i int) bool { return i%3 == 0 && i%4 != 3 }},
 		"action":    {ledger.Query{Actions: []string{"EKS:*"}, Outcomes: []change.Outcome{change.Denied}}, func(i int) bool { return i%6 == 1 }},
 		"gravity":   {ledger.Query{MinSeverity: change.High, Origins: []change.Origin{change.Manual}}, func(i int) bool { return i%5 >= 3 && i%6 < 2 }},

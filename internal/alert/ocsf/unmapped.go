@@ -5,24 +5,27 @@ import "offtrail/internal/model/change"
 // conclusions has the fields of a change for which the schema has no place, under their usual names.
 type conclusions struct {
 	change.Verdict
-	Action     change.Action      `json:"action"`
-	Outcome    change.Outcome     `json:"outcome"`
-	Requested  bool               `json:"requested,omitempty"`
-	Group      string             `json:"account_group,omitempty"`
-	Cluster    string             `json:"cluster,omitempty"`
-	Channel    change.Channel     `json:"channel"`
-	Tool       change.Tool        `json:"tool,omitzero"`
-	Run        change.Run         `json:"run,omitzero"`
-	Diff       []delta            `json:"diff,omitempty"`
-	Partial    bool               `json:"partial,omitempty"`
-	Gap        bool               `json:"gap,omitempty"`
-	Muted      bool               `json:"muted,omitempty"`
-	Deploy     string             `json:"deploy,omitempty"`
-	Exception  *change.Exception  `json:"exception,omitempty"`
-	Review     *change.Review     `json:"review,omitempty"`
-	Overwrites []change.Overwrite `json:"overwrites,omitempty"`
-	Unapproved []string           `json:"unapproved,omitempty"`
-	Reached    string             `json:"reached,omitempty"`
+	Action         change.Action      `json:"action"`
+	Outcome        change.Outcome     `json:"outcome"`
+	Requested      bool               `json:"requested,omitempty"`
+	Group          string             `json:"account_group,omitempty"`
+	Cluster        string             `json:"cluster,omitempty"`
+	Channel        change.Channel     `json:"channel"`
+	Tool           change.Tool        `json:"tool,omitzero"`
+	Run            change.Run         `json:"run,omitzero"`
+	Diff           []delta            `json:"diff,omitempty"`
+	Partial        bool               `json:"partial,omitempty"`
+	Gap            bool               `json:"gap,omitempty"`
+	Muted          bool               `json:"muted,omitempty"`
+	Deploy         string             `json:"deploy,omitempty"`
+	Exception      *change.Exception  `json:"exception,omitempty"`
+	Review         *change.Review     `json:"review,omitempty"`
+	Overwrites     []change.Overwrite `json:"overwrites,omitempty"`
+	Unapproved     []string           `json:"unapproved,omitempty"`
+	Reached        string             `json:"reached,omitempty"`
+	OtherResources []string           `json:"other_resources,omitempty"`
+	OtherAccounts  []string           `json:"other_accounts,omitempty"`
+	RenamedTo      string             `json:"renamed_to,omitempty"`
 }
 
 // delta has its values as JSON text. An index gives each field one type, and refuses an event that has another.
@@ -42,5 +45,6 @@ func conclusionsOf(c *change.Change) *conclusions {
 		Group: c.Group, Cluster: c.Cluster, Channel: c.Channel, Tool: c.Tool, Run: c.Run, Diff: diff,
 		Partial: c.Partial, Gap: c.Gap, Muted: c.Muted, Deploy: c.Deploy,
 		Exception: c.Exception, Review: c.Review, Overwrites: c.Overwrites, Unapproved: c.Unapproved, Reached: c.Reached,
+		OtherResources: c.OtherResources, OtherAccounts: c.OtherAccounts, RenamedTo: c.RenamedTo,
 	}
 }

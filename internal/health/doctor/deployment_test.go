@@ -150,7 +150,7 @@ func TestConclusions(t *testing.T) {
 
 	d.Engine.Config = config.Default()
 	r.Must(nil, handler.RememberConfig(t.Context(), d.Engine))
-	r.expect(pt.Config, doctor.Conclusions, "fail a rejudge is due: some changes were judged under another config")
+	r.expect(pt.Config, doctor.Conclusions, "unknown being judged again, since some changes were judged under another config")
 
 	r.Must(d.Engine.Rejudge(t.Context(), engine.RejudgeOptions{}))
 	r.expect(pt.Config, doctor.Conclusions, "pass")

@@ -151,8 +151,14 @@ func TestAConsoleChangeTakesFewRoundTrips(t *testing.T) {
 			bodies = append(bodies, tt.Person(name).Calls(name, 0, "iam:CreateGroup", `{"groupName":"`+name+`"}`).InConsole().Envelope())
 		}
 		r.deliver(bodies...)
-		if r.drain(); r.calls > 6 || len(r.messages) != 3*size {
+		const usual, firstOfTheDay = 6, 2 // The first record of a place's day has its coverage noted.
+		if r.drain(); r.calls > usual+firstOfTheDay || len(r.messages) != 3*size {
 			t.Errorf("%d changes took %d calls, for %d messages", size, r.calls, len(r.messages))
+		}
+		r.calls = 0
+		r.deliver(tt.Person("sam").Calls("later", 0, "iam:CreateGroup", `{"groupName":"later"}`).InConsole().Envelope())
+		if r.drain(); r.calls > usual {
+			t.Errorf("the day's next change took %d calls", r.calls)
 		}
 	}
 }

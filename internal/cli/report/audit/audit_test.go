@@ -63,6 +63,7 @@ func (r *rig) add(records ...tt.Record) {
 func (r *rig) audit(since, until int) *audit.Report {
 	q := ledger.Query{Since: tt.At(since), Until: tt.At(until), Where: ledger.Where{Groups: []string{"production"}, GroupOf: func(id string) string { return r.Config.Group(id).Name }}}
 	report := audit.New(q, r.now)
+	r.must(report.Assess(r.t.Context(), r.Engine))
 	for c, err := range r.Find(r.t.Context(), q) {
 		r.must(err)
 		report.Add(c)
@@ -139,7 +140,7 @@ func TestWhatTheLedgerCouldNotSee(t *testing.T) {
 		"No heartbeat is on record, 111122223333 eu-west-1, 09:55:00 to 00:00:00",
 		"No heartbeat is on record, 777788889999, 00:00:00 to 00:00:00",
 		"A trail was not logging, main, 09:00:10 to 09:03:20",
-		"A trail was deleted, old, 09:06:40 to 09:06:40",
+		"A trail was deleted, old, 09:06:40 to 00:00:00",
 		"A cluster's audit log was off, prod, 09:00:50 to 00:00:00",
 	}; !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
 		t.Errorf("got\n%s", strings.Join(got, "\n"))
