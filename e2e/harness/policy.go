@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	arn "offtrail/internal/model/resource"
-	"offtrail/internal/rules/access"
 	"offtrail/internal/rules/policy"
 )
 
@@ -69,13 +68,13 @@ func (s *Stack) managedPolicy(t *testing.T, output string) identityPolicy {
 
 // authorize returns an error for the first need that the policy does not surely allow.
 func (p identityPolicy) authorize(needs ...permission) error {
-	policies := access.Policies{Identity: []access.Document{{Name: "its policy", Policy: policy.Policy(p)}}}
+	policies := policy.Policies{Identity: []policy.Document{{Name: "its policy", Policy: policy.Policy(p)}}}
 	for _, need := range needs {
 		// With the role in the resource's account, its own policy decides alone.
 		role := "arn:aws:iam::" + arn.Account(need.resource) + ":role/caller"
-		decision := access.Decide(access.Request{Role: role, Action: need.action, Resource: need.resource, Context: need.context}, policies)
-		if decision.Allowed != access.Yes {
-			return fmt.Errorf("the role does not allow %s on %s %q: %s", need.action, need.resource, need.context, decision.Why)
+		decision := policy.Decide(policy.Request{Principal: role, Action: need.action, Resource: need.resource, Context: policy.Listed(need.context)}, policies)
+		if decision.Allowed != policy.Yes {
+			return fmt.Errorf("the role does not allow %s on %s %q: %s", need.action, need.resource, need.context, decision.Reason())
 		}
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/kms/types"
 
 	"offtrail/internal/model/resource"
-	"offtrail/internal/rules/access"
+	"offtrail/internal/rules/policy"
 )
 
 // decryptable checks that the role may use the key under which the secret is kept.
@@ -41,18 +41,15 @@ func (d *Doctor) decryptable(ctx context.Context, m *material) Result {
 	if policies.Resource, err = document("the key's policy", text.Policy); err != nil {
 		return unread(subject, err)
 	}
-	request := m.request("kms:Decrypt", aws.ToString(key))
-	request.Context["kms:ViaService"] = "secretsmanager." + m.region + ".amazonaws.com"
-	request.Context["kms:CallerAccount"] = d.account
-	request.Context["kms:EncryptionContext:SecretARN"] = secret
-	decision := access.Decide(request, policies)
-	if decision.Allowed != access.Yes {
+	request := m.request("kms:Decrypt", aws.ToString(key), map[string]string{
+		"kms:ViaService": "secretsmanager." + m.region + ".amazonaws.com", "kms:CallerAccount": d.account, "kms:EncryptionContext:SecretARN": secret,
+	})
+	if policy.Decide(request, policies).Allowed != policy.Yes {
 		if policies.Granted, err = granted(ctx, client, request, secret); err != nil {
 			return unread(subject, err)
 		}
-		decision = access.Decide(request, policies)
 	}
-	return judge(subject, "decrypt with the secret's key", request, decision)
+	return judge(subject, "decrypt with the secret's key", request, policies)
 }
 
 func (m *material) underDefaultKey(subject string) Result {
@@ -64,21 +61,21 @@ func (m *material) underDefaultKey(subject string) Result {
 }
 
 // granted says whether one of the key's grants lets the role decrypt the secret.
-func granted(ctx context.Context, client *kms.Client, r access.Request, secret string) (best access.Answer, _ error) {
+func granted(ctx context.Context, client *kms.Client, r policy.Request, secret string) (best policy.Answer, _ error) {
 	for pages := kms.NewListGrantsPaginator(client, &kms.ListGrantsInput{KeyId: &r.Resource}); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
-			return access.No, err
+			return policy.No, err
 		}
 		for _, grant := range page.Grants {
-			if aws.ToString(grant.GranteePrincipal) != r.Role || !slices.Contains(grant.Operations, types.GrantOperationDecrypt) {
+			if aws.ToString(grant.GranteePrincipal) != r.Principal || !slices.Contains(grant.Operations, types.GrantOperationDecrypt) {
 				continue
 			}
 			switch c := grant.Constraints; {
 			case c == nil, len(c.EncryptionContextSubset) == 1 && c.EncryptionContextSubset["SecretARN"] == secret:
-				return access.Yes, nil
+				return policy.Yes, nil
 			case c.EncryptionContextSubset["SecretARN"] == "" || c.EncryptionContextSubset["SecretARN"] == secret:
-				best = access.Maybe
+				best = policy.Unknown
 			}
 		}
 	}

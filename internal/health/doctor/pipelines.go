@@ -12,7 +12,6 @@ import (
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/glob"
 	"offtrail/internal/model/resource"
-	"offtrail/internal/rules/access"
 	"offtrail/internal/rules/policy"
 )
 
@@ -112,7 +111,7 @@ func (d *Doctor) assumers(ctx context.Context, p config.Principal, id identity) 
 	if err != nil {
 		return unread(subject, err)
 	}
-	entrants, caveat := access.Entrants(trust), ""
+	entrants, caveat := policy.Entrants(trust), ""
 	if len(trust.Denials()) > 0 {
 		caveat = " (its Deny statements were not weighed)"
 	}
@@ -120,7 +119,7 @@ func (d *Doctor) assumers(ctx context.Context, p config.Principal, id identity) 
 		return result(Fail, subject, "nobody can assume it").fix("Let the pipeline assume it in its trust policy, or remove the pipeline from the config.")
 	}
 	if len(p.AssumedBy) == 0 {
-		if slices.ContainsFunc(entrants, func(e access.Entrant) bool { return e.Open }) {
+		if slices.ContainsFunc(entrants, func(e policy.Entrant) bool { return e.Open }) {
 			return result(Fail, subject, "it can be assumed by %s%s", list(entrants), caveat).
 				fix("Name the pipeline's own subject or role in the trust policy, and in assumed_by.")
 		}
@@ -139,10 +138,10 @@ func (d *Doctor) assumers(ctx context.Context, p config.Principal, id identity) 
 
 // strangers returns the entrants that assumed_by does not account for. As in a
 // verdict, a role is accounted for if all who can assume it are. chain has the roles passed on the way.
-func (d *Doctor) strangers(ctx context.Context, entrants []access.Entrant, assumedBy, chain []string) (others []access.Entrant, _ error) {
+func (d *Doctor) strangers(ctx context.Context, entrants []policy.Entrant, assumedBy, chain []string) (others []policy.Entrant, _ error) {
 	for _, e := range entrants {
 		// A service vouches only for the role that it assumes itself.
-		if e.Within(assumedBy) && (e.Kind != access.Service || len(chain) == 1) || e.IsRole() && slices.Contains(chain, e.Name) {
+		if e.Within(assumedBy) && (e.Kind != policy.Service || len(chain) == 1) || e.IsRole() && slices.Contains(chain, e.Name) {
 			continue
 		}
 		if e.IsRole() && resource.Account(e.Name) == d.account {
@@ -168,11 +167,11 @@ func (d *Doctor) leadsTo(ctx context.Context, assumedBy, chain []string) (bool, 
 	if err != nil {
 		return false, err
 	}
-	others, err := d.strangers(ctx, access.Entrants(trust), assumedBy, chain)
+	others, err := d.strangers(ctx, policy.Entrants(trust), assumedBy, chain)
 	return len(others) == 0, err
 }
 
-func list(entrants []access.Entrant) string {
+func list(entrants []policy.Entrant) string {
 	words := make([]string, len(entrants))
 	for i, e := range entrants {
 		words[i] = e.String()

@@ -8,11 +8,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"offtrail/internal/model/resource"
-	"offtrail/internal/rules/access"
+	"offtrail/internal/rules/policy"
 )
 
 // rolePolicies reads a role's inline and attached policies, and its boundary.
-func rolePolicies(ctx context.Context, client *iam.Client, role *types.Role) (all access.Policies, _ error) {
+func rolePolicies(ctx context.Context, client *iam.Client, role *types.Role) (all policy.Policies, _ error) {
 	for pages := iam.NewListRolePoliciesPaginator(client, &iam.ListRolePoliciesInput{RoleName: role.RoleName}); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
@@ -51,20 +51,20 @@ func rolePolicies(ctx context.Context, client *iam.Client, role *types.Role) (al
 	return all, err
 }
 
-func managedPolicy(ctx context.Context, client *iam.Client, kind string, arn *string) (access.Document, error) {
+func managedPolicy(ctx context.Context, client *iam.Client, kind string, arn *string) (policy.Document, error) {
 	about, err := client.GetPolicy(ctx, &iam.GetPolicyInput{PolicyArn: arn})
 	if err != nil {
-		return access.Document{}, err
+		return policy.Document{}, err
 	}
 	out, err := client.GetPolicyVersion(ctx, &iam.GetPolicyVersionInput{PolicyArn: arn, VersionId: about.Policy.DefaultVersionId})
 	if err != nil {
-		return access.Document{}, err
+		return policy.Document{}, err
 	}
 	return document(kind+" "+resource.Name(aws.ToString(arn)), out.PolicyVersion.Document)
 }
 
 // document parses a policy, which may be absent.
-func document(name string, text *string) (doc access.Document, err error) {
+func document(name string, text *string) (doc policy.Document, err error) {
 	doc.Name = name
 	if aws.ToString(text) != "" {
 		doc.Policy, err = parse(name, *text)

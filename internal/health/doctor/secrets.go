@@ -14,7 +14,7 @@ import (
 
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/resource"
-	"offtrail/internal/rules/access"
+	"offtrail/internal/rules/policy"
 )
 
 // secretsAPI is all that doctor may ask of Secrets Manager. Neither call returns a secret's value.
@@ -31,7 +31,7 @@ type material struct {
 	secret  *secretsmanager.DescribeSecretOutput
 	// roleARN has the role's path, which the config may lack.
 	roleARN  string
-	policies access.Policies
+	policies policy.Policies
 }
 
 const currentStage = "AWSCURRENT"
@@ -136,34 +136,35 @@ func (d *Doctor) readable(ctx context.Context, m *material) Result {
 	if policies.Resource, err = document("the secret's policy", out.ResourcePolicy); err != nil {
 		return unread(subject, err)
 	}
-	request := m.request("secretsmanager:GetSecretValue", aws.ToString(m.secret.ARN))
-	request.Context["secretsmanager:VersionStage"] = currentStage
-	request.Complete = []string{"aws:ResourceTag/", "secretsmanager:ResourceTag/"}
-	for _, prefix := range request.Complete {
+	known := map[string]string{"secretsmanager:VersionStage": currentStage}
+	tags := []string{"aws:ResourceTag/", "secretsmanager:ResourceTag/"}
+	for _, prefix := range tags {
 		for _, tag := range m.secret.Tags {
-			request.Context[prefix+aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+			known[prefix+aws.ToString(tag.Key)] = aws.ToString(tag.Value)
 		}
 	}
-	return judge(subject, "read the secret", request, access.Decide(request, policies))
+	return judge(subject, "read the secret", m.request("secretsmanager:GetSecretValue", aws.ToString(m.secret.ARN), known, tags...), policies)
 }
 
-func (m *material) request(action, on string) access.Request {
-	return access.Request{Role: m.roleARN, Action: action, Resource: on, Context: map[string]string{
+// request returns one of the role's. known and complete are as [policy.Listed] takes them.
+func (m *material) request(action, on string, known map[string]string, complete ...string) policy.Request {
+	maps.Copy(known, map[string]string{
 		"aws:PrincipalArn": m.roleARN, "aws:PrincipalAccount": resource.Account(m.roleARN), "aws:ResourceAccount": resource.Account(on),
 		"aws:RequestedRegion": m.region, "aws:SecureTransport": "true",
-	}}
+	})
+	return policy.Request{Principal: m.roleARN, Action: action, Resource: on, Context: policy.Listed(known, complete...)}
 }
 
-func judge(subject, verb string, request access.Request, decision access.Decision) Result {
-	role := resource.Short(request.Role)
+func judge(subject, verb string, request policy.Request, policies policy.Policies) Result {
+	role, decision, wildcards := resource.Short(request.Principal), policy.Decide(request, policies), policy.Wildcards(request, policies)
 	switch {
-	case decision.Allowed == access.No:
-		return result(Fail, subject, "%s cannot %s: %s", role, verb, decision.Why).fix("Allow it %s on %s.", request.Action, request.Resource)
-	case len(decision.Wildcards) > 0:
-		return result(Fail, subject, "%s has a wildcard grant to %s: %s", role, verb, strings.Join(decision.Wildcards, "; ")).
+	case decision.Allowed == policy.No:
+		return result(Fail, subject, "%s cannot %s: %s", role, verb, decision.Reason()).fix("Allow it %s on %s.", request.Action, request.Resource)
+	case len(wildcards) > 0:
+		return result(Fail, subject, "%s has a wildcard grant to %s: %s", role, verb, strings.Join(wildcards, "; ")).
 			fix("Replace that with a grant to this role of %s on %s.", request.Action, request.Resource)
-	case decision.Allowed == access.Maybe:
-		return result(Unknown, subject, "%s may be able to %s: %s", role, verb, decision.Why).
+	case decision.Allowed == policy.Unknown:
+		return result(Unknown, subject, "%s may be able to %s: %s", role, verb, decision.Reason()).
 			fix("Check that the workload's requests meet that, as with `aws iam simulate-principal-policy --context-entries`.")
 	}
 	return result(Pass, subject, "%s can %s, without a wildcard", role, verb)

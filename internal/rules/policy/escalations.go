@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -95,34 +94,13 @@ func (p Policy) permitsSomewhere(action string) bool {
 // forbids reports whether an action, or all that a pattern stands for, is denied always and everywhere.
 func (p Policy) forbids(action string) bool {
 	return slices.ContainsFunc(p, func(s Statement) bool {
-		sparesSome := s.NotAction != nil && glob.IsPattern(action)
-		return !s.allows() && len(s.Condition) == 0 && slices.Contains(s.Resource, "*") && s.names(action) && !sparesSome
-	})
-}
-
-func (s Statement) names(action string) bool {
-	if s.NotAction != nil {
-		return !Covers(s.NotAction, action)
-	}
-	return Covers(s.Action, action)
-}
-
-// Covers reports whether one of some patterns matches an action, or all that a narrower pattern does.
-func Covers(patterns []string, action string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(action)) // IAM has ? as well as *.
-		if glob.IsPattern(action) {
-			matched = glob.MatchFold(pattern, action) // A ? cannot stand for a *.
-		}
-		return matched || strings.EqualFold(pattern, action)
+		return !s.allows() && s.names(action) && s.applies(&Request{Resource: "*"}).Answer == Yes
 	})
 }
 
 // onEvery reports whether the statement is on every resource of a kind, such as "role/".
 func (s Statement) onEvery(kind string) bool {
-	return s.NotResource != nil || slices.ContainsFunc(s.Resource, func(r string) bool {
-		return glob.IsPattern(r) && glob.Match(widest(ending(r)), kind+"\x00")
-	})
+	return s.NotResource != nil || slices.ContainsFunc(s.Resource, func(r string) bool { return glob.IsPattern(r) && like(widest(ending(r)), kind+"*") })
 }
 
 // ending returns what follows the account in a pattern for ARNs. One that stops short of that has any ending.
@@ -141,9 +119,7 @@ func ending(pattern string) string {
 func (s Statement) reaches(w way, self string) bool {
 	return s.NotResource != nil || slices.ContainsFunc(s.Resource, func(r string) bool {
 		isSelf := strings.HasSuffix(r, "/${aws:username}") || self != "" && resource.Key(r) == self
-		fixed, _, starred := strings.Cut(widest(ending(r)), "*")
-		isOfKind := strings.HasPrefix(fixed, w.on) || starred && strings.HasPrefix(w.on, fixed)
-		return isOfKind && (!isSelf || !w.ofOthers)
+		return overlaps(widest(ending(r)), w.on+"*", false) && (!isSelf || !w.ofOthers)
 	})
 }
 

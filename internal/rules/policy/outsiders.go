@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -20,7 +19,7 @@ func (p Policy) Outsiders(insiders ...string) []string {
 			found = append(found, "everyone but a few")
 		}
 		for _, principal := range s.Principal["AWS"] {
-			switch from := accountOf(principal); {
+			switch from := AccountOf(principal); {
 			case principal == "*":
 				found = append(found, s.everyone(insiders)...)
 			case !slices.Contains(insiders, from) && !strings.HasPrefix(from, "AROA") && !strings.HasPrefix(from, "AIDA"):
@@ -42,8 +41,6 @@ func (p Policy) Outsiders(insiders ...string) []string {
 	return set(found)
 }
 
-func accountOf(arnOrID string) string { return cmp.Or(resource.Account(arnOrID), arnOrID) }
-
 func organizationOf(idOrPath string) string {
 	id, _, _ := strings.Cut(idOrPath, "/")
 	return id
@@ -57,7 +54,7 @@ var narrowings = []struct {
 }{
 	{
 		[]string{"aws:PrincipalAccount", "aws:PrincipalArn", "kms:CallerAccount", "aws:SourceAccount", "aws:SourceArn", "aws:SourceOwner", "s3:DataAccessPointAccount"},
-		accountOf, "account ",
+		AccountOf, "account ",
 	},
 	{[]string{"aws:PrincipalOrgID", "aws:PrincipalOrgPaths", "aws:SourceOrgID"}, organizationOf, "every account of "},
 	{[]string{"aws:SourceVpc", "aws:SourceVpce"}, strings.TrimSpace, "everyone in "},

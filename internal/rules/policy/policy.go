@@ -1,5 +1,5 @@
 // Package policy reads IAM policy documents as statements, so that two which
-// differ only in layout, order or Sid are equal, and says what they allow.
+// differ only in layout, order or Sid are equal, and says what they allow. [Decide] is the one evaluator.
 package policy
 
 import (

@@ -7,8 +7,6 @@ import (
 	"offtrail/internal/model/resource"
 )
 
-func (s Statement) allows() bool { return strings.EqualFold(s.Effect, "Allow") }
-
 func (s Statement) onEverything() bool {
 	return s.NotResource != nil || slices.ContainsFunc(s.Resource, func(r string) bool {
 		parts := strings.SplitN(r, ":", 6)
@@ -74,14 +72,9 @@ func (p Policy) CapsNothing() bool {
 	return p.allowsAll() && !slices.ContainsFunc(p, deniesAWay)
 }
 
-// Admits reports whether a resource policy allows a service an action, and does not deny it outright.
+// Admits reports whether a key's or a bucket's policy may let a service make a call.
 func (p Policy) Admits(service, action string) bool {
-	concerns := func(s Statement) bool {
-		return s.names(action) && (slices.Contains(s.Principal["Service"], service) || slices.Contains(s.Principal["AWS"], "*"))
-	}
-	allowed := slices.ContainsFunc(p, func(s Statement) bool { return s.allows() && concerns(s) })
-	denied := slices.ContainsFunc(p, func(s Statement) bool { return !s.allows() && concerns(s) && len(s.Condition) == 0 })
-	return allowed && !denied
+	return Decide(Request{Principal: service, As: Services, Action: action}, Policies{Resource: Document{Policy: p}}).Allowed != No
 }
 
 // Denials words the policy's Deny statements.

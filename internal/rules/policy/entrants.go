@@ -1,4 +1,4 @@
-package access
+package policy
 
 import (
 	"cmp"
@@ -7,7 +7,6 @@ import (
 
 	"offtrail/internal/model/glob"
 	"offtrail/internal/model/resource"
-	"offtrail/internal/rules/policy"
 )
 
 // Kind is a kind of identity.
@@ -33,12 +32,12 @@ type Entrant struct {
 
 // Entrants lists whom a trust policy lets in. Of its conditions, only those on
 // the caller's ARN, account and subject narrow the list, so it errs on the long side.
-func Entrants(trust policy.Policy) (all []Entrant) {
+func Entrants(trust Policy) (all []Entrant) {
 	for _, s := range trust {
-		if !allows(s) {
+		if !s.allows() {
 			continue
 		}
-		if coversAction(s, "sts:AssumeRole") {
+		if s.names("sts:AssumeRole") {
 			for _, principal := range s.Principal["AWS"] {
 				all = append(all, iamEntrants(s, principal)...)
 			}
@@ -57,12 +56,12 @@ func Entrants(trust policy.Policy) (all []Entrant) {
 	return slices.Compact(all)
 }
 
-func iamEntrants(s policy.Statement, principal string) (all []Entrant) {
-	account, whole := accountOf(principal)
-	if !whole {
+func iamEntrants(s Statement, principal string) (all []Entrant) {
+	account := AccountOf(principal)
+	if !IsWholeAccount(principal) {
 		return []Entrant{{Name: principal}}
 	}
-	for _, arn := range required(s, "aws:PrincipalArn") {
+	for _, arn := range s.Named("aws:PrincipalArn") {
 		parts := strings.SplitN(arn, ":", 6)
 		switch {
 		case len(parts) < 6:
@@ -74,8 +73,8 @@ func iamEntrants(s policy.Statement, principal string) (all []Entrant) {
 		}
 		all = append(all, Entrant{Name: strings.Join(parts, ":"), Open: parts[4] == "*"})
 	}
-	if len(required(s, "aws:PrincipalArn")) == 0 {
-		accounts := required(s, "aws:PrincipalAccount")
+	if len(s.Named("aws:PrincipalArn")) == 0 {
+		accounts := s.Named("aws:PrincipalAccount")
 		if account != "*" || len(accounts) == 0 {
 			accounts = []string{account}
 		}
@@ -84,7 +83,7 @@ func iamEntrants(s policy.Statement, principal string) (all []Entrant) {
 		}
 	}
 	for i := range all {
-		if organizations := required(s, "aws:PrincipalOrgID"); all[i].Open && len(organizations) > 0 {
+		if organizations := s.Named("aws:PrincipalOrgID"); all[i].Open && len(organizations) > 0 {
 			all[i].Open, all[i].Provider = false, strings.Join(organizations, " or ")
 		}
 	}
@@ -93,49 +92,27 @@ func iamEntrants(s policy.Statement, principal string) (all []Entrant) {
 
 func anyoneIn(account string) string { return "arn:*:iam::" + account + ":*" }
 
-// accountOf returns a principal's account, and whether the principal stands for all of it. Everyone's is "*".
-func accountOf(principal string) (account string, whole bool) {
-	isID := len(principal) == 12 && strings.Trim(principal, "0123456789") == ""
-	return cmp.Or(resource.Account(principal), principal), isID || principal == "*" || resource.Short(principal) == "root"
-}
-
-func federated(s policy.Statement, provider string) (all []Entrant) {
+func federated(s Statement, provider string) (all []Entrant) {
 	kind, name, _ := strings.Cut(resource.Short(provider), "/")
 	if kind == "saml-provider" {
-		if coversAction(s, "sts:AssumeRoleWithSAML") {
+		if s.names("sts:AssumeRoleWithSAML") {
 			all = append(all, Entrant{Kind: SAML, Provider: name})
 		}
 		return all
 	}
-	if !coversAction(s, "sts:AssumeRoleWithWebIdentity") {
+	if !s.names("sts:AssumeRoleWithWebIdentity") {
 		return nil
 	}
 	name = cmp.Or(name, provider)
-	subjects := required(s, name+":sub")
+	subjects := s.Named(name + ":sub")
 	if len(subjects) == 0 {
 		subjects = []string{"*"}
 	}
-	alone := policy.Policy{{Effect: s.Effect, Principal: map[string][]string{"Federated": {provider}}, Condition: s.Condition}}
+	alone := Policy{{Effect: s.Effect, Principal: map[string][]string{"Federated": {provider}}, Condition: s.Condition}}
 	for _, subject := range subjects {
 		all = append(all, Entrant{Kind: OIDC, Name: subject, Provider: name, Open: glob.IsPattern(subject) && len(alone.Outsiders("")) > 0})
 	}
 	return all
-}
-
-// required returns the values of which a condition key must have one.
-func required(s policy.Statement, key string) (values []string) {
-	for operator, tests := range s.Condition {
-		// The other operators, and ForAllValues, pass for callers that they do not name.
-		if op := parseOperator(operator); op.match == nil || op.negated || op.passesAbsent {
-			continue
-		}
-		for name, allowed := range tests {
-			if strings.EqualFold(name, key) {
-				values = append(values, allowed...)
-			}
-		}
-	}
-	return values
 }
 
 // IsRole reports whether the entrant is one IAM role.

@@ -1,10 +1,8 @@
-package access_test
+package policy
 
 import (
 	"strings"
 	"testing"
-
-	"offtrail/internal/rules/access"
 )
 
 func TestEntrants(t *testing.T) {
@@ -38,7 +36,7 @@ func TestEntrants(t *testing.T) {
 		"all subjects but one":   {oidc("StringNotEquals", "repo:a/b"), "any subject of " + github + " (open)"},
 	} {
 		var got []string
-		for _, entrant := range access.Entrants(document(t, "trust", c.statements).Policy) {
+		for _, entrant := range Entrants(document(t, "trust", c.statements).Policy) {
 			words := entrant.String()
 			if entrant.Open {
 				words += " (open)"
@@ -53,21 +51,21 @@ func TestEntrants(t *testing.T) {
 
 func TestWithin(t *testing.T) {
 	for _, c := range []struct {
-		kind          access.Kind
+		kind          Kind
 		name, pattern string
 		want          bool
 	}{
-		{access.IAM, role, "arn:aws:iam::111122223333:role/A*", true},
-		{access.IAM, "arn:*:iam::111122223333:*", "arn:aws:iam::111122223333:*", true},
-		{access.IAM, "arn:*:iam::111122223333:*", role, false},
-		{access.Service, "ec2.amazonaws.com", "ec2.amazonaws.com", true},
-		{access.OIDC, "repo:acme/infra:ref:main", "repo:acme/*", true},
-		{access.OIDC, "repo:acme/*", "repo:acme/infra:ref:main", false},
-		{access.OIDC, "ec2.amazonaws.com", "ec2.amazonaws.com", false},
-		{access.OIDC, role, role, false},
-		{access.SAML, "", "*", false},
+		{IAM, role, "arn:aws:iam::111122223333:role/A*", true},
+		{IAM, "arn:*:iam::111122223333:*", "arn:aws:iam::111122223333:*", true},
+		{IAM, "arn:*:iam::111122223333:*", role, false},
+		{Service, "ec2.amazonaws.com", "ec2.amazonaws.com", true},
+		{OIDC, "repo:acme/infra:ref:main", "repo:acme/*", true},
+		{OIDC, "repo:acme/*", "repo:acme/infra:ref:main", false},
+		{OIDC, "ec2.amazonaws.com", "ec2.amazonaws.com", false},
+		{OIDC, role, role, false},
+		{SAML, "", "*", false},
 	} {
-		if got := (access.Entrant{Kind: c.kind, Name: c.name}).Within([]string{c.pattern}); got != c.want {
+		if got := (Entrant{Kind: c.kind, Name: c.name}).Within([]string{c.pattern}); got != c.want {
 			t.Errorf("%+v: got %t", c, got)
 		}
 	}
