@@ -64,7 +64,7 @@ func TestTheCatalogueKnowsEveryStackAndRole(t *testing.T) {
 			check := func(call, param string, document gjson.Result) {
 				params := change.ValueOf(map[string]any{"roleName": roleName, "policyName": "p", param: resolved(document)})
 				reading := catalog.Read(cloudtrail.Parse(tt.User("dana").Calls("c", 0, call, string(params)).JSON()), catalog.Scope{})
-				if !reading.Own() || !reading.MayBeDeployedIn(region, cfg) {
+				if !catalog.Touches(reading) || !catalog.MayBeDeployedIn(reading, region, cfg) {
 					t.Errorf("%s %s is not taken for part of a deploy", call, params)
 				}
 			}

@@ -24,10 +24,10 @@ func isStackOp(service, name string) bool {
 func (p Parser) parseCall(json string, envelope record.Envelope) *Event {
 	r := readCall(json, envelope)
 	switch {
-	case r.ParamsGuessed && !p.Scope.Wants(r.Service, r.Name, r.ReadOnly):
+	case r.ParamsGuessed && !catalog.Wants(p.Scope, r.Service, r.Name, r.ReadOnly):
 	case isGrant(r.Service, r.Name) || isStackOp(r.Service, r.Name):
 		return traceEvent(json, r)
-	case p.Scope.Wants(r.Service, r.Name, r.ReadOnly):
+	case catalog.Wants(p.Scope, r.Service, r.Name, r.ReadOnly):
 		kept := evidence(json)
 		if kept != json {
 			r = readCall(kept, envelope)

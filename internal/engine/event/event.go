@@ -49,7 +49,7 @@ func (e *Event) Size() int { return len(e.Record) }
 
 // MayBeDeploy reports whether CloudFormation changed one of offtrail's own parts.
 func (e *Event) MayBeDeploy() bool {
-	return e.Caller.InvokedBy == cloudtrail.CloudFormation && e.Reading.Own()
+	return e.Caller.InvokedBy == cloudtrail.CloudFormation && catalog.Touches(e.Reading)
 }
 
 const digestLength = 32

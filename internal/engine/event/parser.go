@@ -24,7 +24,7 @@ func NewParser(cfg *config.Config) Parser {
 
 // WantsCall implements [record.Filter].
 func (p Parser) WantsCall(service, name string, readOnly laxjson.Value) bool {
-	return isGrant(service, name) || isStackOp(service, name) || p.Scope.Wants(service, name, readOnly)
+	return isGrant(service, name) || isStackOp(service, name) || catalog.Wants(p.Scope, service, name, readOnly)
 }
 
 // WantsVerb implements [record.Filter].

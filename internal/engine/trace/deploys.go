@@ -25,7 +25,7 @@ func (t *Tracer) DeployOf(e *event.Event) string {
 		case !sameHands:
 		case !catalog.IsOwnStack(r.stack, op.Region):
 			later = append(later, op)
-		case e.Reading.MayBeDeployedIn(op.Region, t.cfg) && !t.isRidden(op, later, c):
+		case catalog.MayBeDeployedIn(e.Reading, op.Region, t.cfg) && !t.isRidden(op, later, c):
 			return op.Call + " on stack " + r.stack
 		}
 	}

@@ -46,7 +46,7 @@ func Admins(parts map[string]Fields) (admins []Admin) {
 		if KindOf(key) != accessEntry {
 			continue
 		}
-		who := principalOfEntry(key)
+		who := entryPrincipal(key)
 		mapped(who, key, fields["username"].JSON().String(), fields["kubernetesGroups"].JSON().Strings())
 		for name, scope := range fields.All() {
 			if _, isPolicy := accessPolicies.Member(name); isPolicy && strings.HasSuffix(name, "AdminPolicy") && scope != change.Absent {
@@ -56,13 +56,4 @@ func Admins(parts map[string]Fields) (admins []Admin) {
 	}
 	slices.SortStableFunc(admins, func(a, b Admin) int { return cmp.Compare(a.Who, b.Who) })
 	return admins
-}
-
-// principalOfEntry returns the key of the role or user that an access entry is for.
-func principalOfEntry(key string) string {
-	parts := strings.Split(resource.Short(key), "/")
-	if len(parts) != 5 {
-		return key
-	}
-	return resource.ARN("iam", resource.Region(key), parts[3], parts[2]+"/"+parts[4])
 }

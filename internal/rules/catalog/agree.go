@@ -12,20 +12,6 @@ import (
 
 // A scan must not take for a change what AWS has only respelled or filled in.
 
-// LiveField returns the field, as a scan reads it, to which a name belongs in a resource.
-func LiveField(key, name string) Field {
-	k := KindOf(key)
-	if k == nil {
-		k = otherKind(Object{}, false)
-	}
-	fields := k.Fields
-	if k.Live != nil {
-		fields = k.Live.Sets
-	}
-	f, _ := (&Kind{Fields: fields}).Field(name)
-	return f
-}
-
 // IsNone reports whether a value is one of the ways to spell that nothing is set.
 func IsNone(v change.Value) bool { return v == change.Absent || v == `""` || v == "[]" || v == "{}" }
 

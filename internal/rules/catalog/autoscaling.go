@@ -7,6 +7,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -46,7 +47,7 @@ var scalingGroup = &Kind{
 		Rule{Name: "CreateAutoScalingGroup", Life: Creates, Says: "create {it}", Severity: change.Medium, Sets: append(slices.Clip(scalingConfig), tags), Uses: scalingGroupUses},
 		Rule{
 			Name: "UpdateAutoScalingGroup", Says: "update {it}: {diff}", Severity: change.Medium, Sets: scalingConfig, Uses: scalingGroupUses,
-			Checks: []Check{{Test: func(c *Call) string { return when(c.Param("maxSize") == "0", "it can have no nodes") }}},
+			Checks: []Check{{Test: func(c *Call) string { return text.When(c.Param("maxSize") == "0", "it can have no nodes") }}},
 		},
 		Rule{Name: "SetDesiredCapacity", Says: "resize {it}: {diff}", Severity: change.Medium, Sets: []Field{desiredCapacity}},
 		Rule{Name: "SuspendProcesses", Says: "suspend {scalingProcesses|all processes} of {it}", Severity: change.Medium, Sets: []Field{processes(change.True)}},

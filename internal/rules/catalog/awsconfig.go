@@ -1,6 +1,9 @@
 package catalog
 
-import "offtrail/internal/model/change"
+import (
+	"offtrail/internal/model/change"
+	"offtrail/internal/model/text"
+)
 
 // Config's own ARNs end in ids that calls do not give, so these keys end in names.
 
@@ -22,13 +25,13 @@ var configRecorder = &Kind{
 				When: "resource types are dropped", Severity: change.Medium, Techniques: disablesTools,
 				Test: func(c *Call, d change.Delta) string {
 					// The list is emptied when the recorder moves to all types.
-					return when(d.After != change.SetOf(nil), shrunk("resource types", 0, nil).Test(c, d))
+					return text.When(d.After != change.SetOf(nil), shrunk("resource types", 0, nil).Test(c, d))
 				},
 			}),
 			param("excludedResourceTypes").at("configurationRecorder.recordingGroup.exclusionByResourceTypes.resourceTypes").checked(FieldCheck{
 				When: "more resource types are excluded", Severity: change.Medium, Techniques: disablesTools,
 				Test: func(_ *Call, d change.Delta) string {
-					return when(len(without(d.After.JSON().Strings(), d.Before.JSON().Strings())) > 0, describe(d))
+					return text.When(len(without(d.After.JSON().Strings(), d.Before.JSON().Strings())) > 0, describe(d))
 				},
 			}),
 		}},

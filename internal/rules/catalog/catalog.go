@@ -1,60 +1,14 @@
-// Package catalog says what a call means: which resource it touches, which
-// fields it sets, and how much that matters. Each kind of resource is one
-// [Kind], which has its fields, its Terraform types and a [Rule] for each call.
+// Package catalog lists the kinds of resource, and finds the rule by which a record is read.
+// Each family of kinds has a package below it, and package kind has what they are made of.
 package catalog
 
 import (
 	"slices"
 	"strings"
 
-	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/record/cloudtrail"
-)
-
-// Rule describes one call.
-type Rule struct {
-	Name string
-	// On finds the resource that the call touches. It defaults to the kind's.
-	On   *Locator
-	Life Life
-	// Says is the summary, in the imperative: "attach {policyArn} to {it}".
-	// {it} is the resource, and any other name in braces a request parameter.
-	// If it ends in ": {diff}", the fields that changed are listed.
-	Says string
-	Sets []Field
-	// Severity and Techniques hold for every such call.
-	Severity   change.Severity
-	Techniques []change.Technique
-	// Checks add to them, from the parameters and what was there before.
-	Checks []Check
-	// Marks, if set, returns what the call shows of other resources.
-	Marks func(*cloudtrail.Record) []Mark
-	// Uses, if set, returns the ARNs of what the resource depends on. They share its ties.
-	Uses func(*cloudtrail.Record) []string
-	// Names, if set, returns the name of a resource that other calls know only by an id.
-	Names func(*cloudtrail.Record) string
-	// Async marks a call that only starts an update, which may still fail.
-	Async bool
-
-	// only, if set, picks the few resources on which the call is a change.
-	only func(*cloudtrail.Record, Scope) bool
-	// own marks a call on a part of offtrail.
-	own bool
-	// around marks a call on something that matters only through what uses it.
-	around bool
-	// family, if set, is the name by which the config can leave the call unwatched.
-	family config.Family
-}
-
-// Life says whether a call begins or ends its resource.
-type Life string
-
-// The lives. The zero value is that of an update.
-const (
-	Creates Life = "create"
-	Deletes Life = "delete"
 )
 
 // Source is what to watch of one service.
@@ -119,9 +73,9 @@ func isRead(name string, readOnly laxjson.Value) bool {
 }
 
 // Read returns what a record says by itself, or nil if it is outside the scope.
-// The record must be one that [Scope.Wants] accepts.
+// The record must be one that [Wants] accepts.
 func Read(r *cloudtrail.Record, scope Scope) *Reading {
-	rule, readAs := scope.ruleFor(r)
+	rule, readAs := ruleFor(r, scope)
 	if rule == nil {
 		return nil
 	}

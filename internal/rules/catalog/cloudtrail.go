@@ -1,11 +1,13 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -78,7 +80,7 @@ var trailFields = []Field{
 	trailLogGroup.checked(FieldCheck{
 		When: "delivery to CloudWatch Logs ends", Severity: change.High, Techniques: blindsLogs, OfWrite: true,
 		Test: func(_ *Call, d change.Delta) string {
-			return when(d.After == change.ValueOf(""), "delivery to CloudWatch Logs ended")
+			return text.When(d.After == change.ValueOf(""), "delivery to CloudWatch Logs ended")
 		},
 	}, redirected("log group", change.High)),
 	trailLogRole,
@@ -102,16 +104,13 @@ var trailInsightTypes = Field{
 	Checks: []FieldCheck{
 		shrunk("Insights", change.Medium, blindsLogs),
 		{When: "no Insights are left", Severity: change.Medium, Techniques: blindsLogs, Test: func(_ *Call, d change.Delta) string {
-			return when(d.After == change.SetOf(nil), "Insights → off")
+			return text.When(d.After == change.SetOf(nil), "Insights → off")
 		}},
 	},
 }
 
 // noInsights is what a new trail or event data store has.
 var noInsights = Field{Name: trailInsightTypes.Name, Form: asSet}.implied(change.SetOf(nil))
-
-// trailMark is the field that names the trail which delivers to a log group or bucket.
-const trailMark = "trail"
 
 func trailMarks(r *cloudtrail.Record) []Mark {
 	setting := Setting{Field: trailMark, Value: change.ValueOf(strings.TrimPrefix(resource.Short(namedTrail.Find(r)), "trail/"))}
@@ -125,10 +124,7 @@ func trailMarks(r *cloudtrail.Record) []Mark {
 	return marks
 }
 
-// trailHeld says which trail's logs the call's resource holds, going by its mark or else by its name.
-func trailHeld(c *Call, namedLikeOne bool) string {
-	if name := c.Before.Get(trailMark); name.Known() {
-		return "it holds the logs of trail " + name.String()
-	}
-	return when(namedLikeOne, "by its name it holds a trail's logs")
+func trailUses(r *cloudtrail.Record) []string {
+	key := cmp.Or(r.Response.Key("kmsKeyId").String(), r.Param("kmsKeyId"))
+	return append(arnsOf(r, "kms", keyPrefix, key), arnsOf(r, "s3", "", r.Param("s3BucketName"), r.Response.Key("s3BucketName").String())...)
 }

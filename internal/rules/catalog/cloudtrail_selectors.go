@@ -7,6 +7,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -21,7 +22,7 @@ var selectorFields = []Field{
 			return listed("management events narrowed to", selectorsThatHide(addedFilters(d)))
 		}},
 		FieldCheck{When: "KMS was logged and is left out", Severity: change.High, Techniques: blindsLogs, Test: func(_ *Call, d change.Delta) string {
-			return when(d.Before.Known() && slices.Contains(addedFilters(d), withoutKMS), "it no longer logs KMS, so a key can be disabled unseen")
+			return text.When(d.Before.Known() && slices.Contains(addedFilters(d), withoutKMS), "it no longer logs KMS, so a key can be disabled unseen")
 		}},
 		FieldCheck{When: "KMS or the RDS Data API is left out", Severity: change.Medium, Techniques: blindsLogs, Test: func(_ *Call, d change.Delta) string {
 			return listed("management events narrowed to", addedFilters(d))

@@ -14,11 +14,11 @@ func TestADangerIsInAValueAndNotInItsHavingBeenSet(t *testing.T) {
 		fields Fields
 		grave  bool
 	}{
-		{"arn:aws:iam::" + account + ":saml-provider/staff", Fields{samlMetadata.Name: change.Digest("<xml/>")}, false},
+		{"arn:aws:iam::" + account + ":saml-provider/staff", Fields{"metadata": change.Digest("<xml/>")}, false},
 		{"arn:aws:cloudtrail:eu-west-1:" + account + ":trail/main", Fields{
-			trailLogging.Name: change.True, trailBucket.Name: `"logs"`, trailPrefix.Name: `""`, trailLogGroup.Name: `""`, trailKey.Name: `""`, trailInsightTypes.Name: "[]",
+			"logging": change.True, "s3BucketName": `"logs"`, "s3KeyPrefix": `""`, "cloudWatchLogsLogGroupArn": `""`, "kmsKeyId": `""`, "insights": "[]",
 		}, false},
-		{"arn:aws:cloudtrail:eu-west-1:" + account + ":trail/main", Fields{trailLogging.Name: change.False}, true},
+		{"arn:aws:cloudtrail:eu-west-1:" + account + ":trail/main", Fields{"logging": change.False}, true},
 		{"arn:aws:ec2:eu-west-1:" + account + ":security-group/sg-1", Fields{"ingress.tcp/22 from 10.0.0.0/8": change.True, "egress.all to 0.0.0.0/0": change.True}, false},
 		{"arn:aws:ec2:eu-west-1:" + account + ":security-group/sg-1", Fields{"ingress.tcp/22 from 0.0.0.0/0": change.True}, true},
 	} {

@@ -2,9 +2,11 @@ package catalog
 
 import (
 	"fmt"
+	"net/netip"
 	"strings"
 
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/text"
 )
 
 // unchecked returns fields without their checks: a new defence weakens nothing, however it is set.
@@ -21,7 +23,7 @@ func protects(f Field, what string, severity change.Severity, techniques []chang
 	return f.checked(FieldCheck{
 		When: what + " is turned off", Severity: severity, Techniques: techniques,
 		Test: func(_ *Call, d change.Delta) string {
-			return when(d.After == change.False, onOff(what, d))
+			return text.When(d.After == change.False, onOff(what, d))
 		},
 	})
 }
@@ -31,7 +33,7 @@ func optionalSwitch(f Field, what string, techniques []change.Technique) Field {
 	return f.checked(FieldCheck{
 		When: what + " was on and is turned off", Severity: change.High, Techniques: techniques,
 		Test: func(_ *Call, d change.Delta) string {
-			return when(d.Before == change.True && d.After == change.False, onOff(what, d))
+			return text.When(d.Before == change.True && d.After == change.False, onOff(what, d))
 		},
 	}, protects(f, what, change.Medium, techniques).Checks[0])
 }
@@ -41,7 +43,7 @@ func redirected(what string, severity change.Severity) FieldCheck {
 	return FieldCheck{
 		When: "the " + what + " is replaced", Severity: severity, Techniques: blindsLogs,
 		Test: func(_ *Call, d change.Delta) string {
-			return when(d.Before.Known() && d.Before != change.ValueOf(""), transition(what, d, change.Value.String))
+			return text.When(d.Before.Known() && d.Before != change.ValueOf(""), transition(what, d, change.Value.String))
 		},
 	}
 }
@@ -52,7 +54,7 @@ func shrunk(what string, severity change.Severity, techniques []change.Technique
 		When: what + " are dropped", Severity: severity, Techniques: techniques,
 		Test: func(_ *Call, d change.Delta) string {
 			lost := without(d.Before.JSON().Strings(), d.After.JSON().Strings())
-			return when(len(lost) > 0, what+" dropped ("+strings.Join(lost, ", ")+")")
+			return text.When(len(lost) > 0, what+" dropped ("+strings.Join(lost, ", ")+")")
 		},
 	}
 }
@@ -70,9 +72,19 @@ func retentionCut(_ *Call, d change.Delta) string {
 	case !limited:
 		return ""
 	case wasLimited:
-		return when(after < before, fmt.Sprintf("retention %d → %d days", before, after))
+		return text.When(after < before, fmt.Sprintf("retention %d → %d days", before, after))
 	case d.Before == retentionForever:
 		return fmt.Sprintf("retention forever → %d days", after)
 	}
-	return when(after < retentionFloor, fmt.Sprintf("retention → %d days", after))
+	return text.When(after < retentionFloor, fmt.Sprintf("retention → %d days", after))
+}
+
+// isWorld also catches the world given in pieces: a public range that is wider than any one owner's.
+func isWorld(p netip.Prefix) bool {
+	widestOwned, addr := 8, p.Masked().Addr()
+	if addr.Is6() {
+		widestOwned = 12
+	}
+	isLocal := addr.IsPrivate() || addr.IsMulticast() || addr.IsLinkLocalUnicast()
+	return p.Bits() < widestOwned && !isLocal
 }

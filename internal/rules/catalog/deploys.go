@@ -33,8 +33,8 @@ func isOwnRole(key string) bool {
 	return isRole && ownRole.MatchString(name)
 }
 
-// Own reports whether the call touches a part of offtrail, or a subscription that feeds it.
-func (r *Reading) Own() bool {
+// Touches reports whether a call touches a part of offtrail, or a subscription that feeds it.
+func Touches(r *Reading) bool {
 	if r.rule == nil || r.kube != nil {
 		return false
 	}
@@ -48,18 +48,18 @@ func (r *Reading) Own() bool {
 var ownLogGroup = regexp.MustCompile(`^` + OwnPrefix + `-(?:Audit|Ingest|Notify|Scan|Sweep|relay-[a-z\d-]+-Relay)Logs[\dA-F]*-\w+$`)
 
 // MayBeDeployedIn reports whether a call on one of offtrail's parts is one that its stack in a region could make.
-func (r *Reading) MayBeDeployedIn(region string, cfg *config.Config) bool {
+func MayBeDeployedIn(r *Reading, region string, cfg *config.Config) bool {
 	if !isOwnRole(r.Resource) {
 		return r.record.Region == region
 	}
 	if r.Vague || trustedAs(cfg, r.Resource, false) != "" {
 		return false
 	}
-	return !slices.ContainsFunc(r.offered, func(o offer) bool { return r.empowers(o.Setting, cfg) })
+	return !slices.ContainsFunc(r.offered, func(o offer) bool { return empowers(r, o.Setting, cfg) })
 }
 
 // empowers reports whether a setting gives a role more than any of offtrail's has.
-func (r *Reading) empowers(s Setting, cfg *config.Config) bool {
+func empowers(r *Reading, s Setting, cfg *config.Config) bool {
 	_, isAttached := attachedPolicies.Member(s.Field)
 	_, isInline := inlinePolicies.Member(s.Field)
 	p := policy.Of(s.Value)
@@ -69,7 +69,7 @@ func (r *Reading) empowers(s Setting, cfg *config.Config) bool {
 	case isInline:
 		return len(p.Broad())+len(p.Escalations(policy.Setting{})) > 0
 	case s.Field == trustPolicy.Name:
-		return slices.ContainsFunc(p, func(s policy.Statement) bool { return !r.isOwnTrust(s, cfg) })
+		return slices.ContainsFunc(p, func(s policy.Statement) bool { return !isOwnTrust(r, s, cfg) })
 	}
 	return s.Field == boundary.Name && s.Value == change.Absent
 }
@@ -77,7 +77,7 @@ func (r *Reading) empowers(s Setting, cfg *config.Config) bool {
 var ownServices = []string{"lambda.amazonaws.com", "events.amazonaws.com", "chatbot.amazonaws.com"}
 
 // isOwnTrust reports whether a statement lets in only the services that run offtrail or, to the member role, the hub's functions.
-func (r *Reading) isOwnTrust(s policy.Statement, cfg *config.Config) bool {
+func isOwnTrust(r *Reading, s policy.Statement, cfg *config.Config) bool {
 	switch {
 	case strings.EqualFold(s.Effect, "Deny"):
 		return true

@@ -8,6 +8,7 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/laxjson"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -22,7 +23,7 @@ var templateData = []Field{
 	field("iamInstanceProfile.name", asText).terraform("iam_instance_profile.name"),
 	field("metadataOptions.httpTokens", asText).terraform("metadata_options.http_tokens").mirrored().checked(FieldCheck{
 		When: "nodes no longer need IMDSv2", Severity: change.High, Test: func(_ *Call, d change.Delta) string {
-			return when(d.Before == `"required"` && d.After != d.Before, "new nodes no longer need IMDSv2")
+			return text.When(d.Before == `"required"` && d.After != d.Before, "new nodes no longer need IMDSv2")
 		},
 	}),
 	field("securityGroupIds", Form{setOfContents, change.SetOfItems}).terraform("vpc_security_group_ids"),
@@ -54,7 +55,7 @@ var launchTemplate = &Kind{
 		Rule{Name: "ModifyLaunchTemplate", Says: "update {it}: {diff}", Severity: change.Medium, Sets: []Field{templateDefault.at("ModifyLaunchTemplateRequest.SetDefaultVersion")}},
 		Rule{Name: "DeleteLaunchTemplateVersions", Says: "delete versions of {it}", Severity: change.Medium, Marks: func(r *cloudtrail.Record) []Mark {
 			id := unwrapped(r.Params).Key("launchTemplateId").String()
-			return []Mark{{when(id != "", r.ARN("ec2", launchTemplatePrefix+id)), Setting{Field: UnsureMark, Value: change.True}}}
+			return []Mark{{text.When(id != "", r.ARN("ec2", launchTemplatePrefix+id)), Setting{Field: UnsureMark, Value: change.True}}}
 		}},
 		Rule{Name: "DeleteLaunchTemplate", Life: Deletes, Says: "delete {it}", Severity: change.Medium},
 	),

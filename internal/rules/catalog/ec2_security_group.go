@@ -12,13 +12,11 @@ import (
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
 const securityGroupPrefix = "security-group/"
-
-// UnsureMark says that a call has altered a resource without saying what it replaced, so that the next scan is a baseline.
-const UnsureMark = "(unsure)"
 
 // direction is that of a security group's rules.
 type direction struct{ name, preposition string }
@@ -50,19 +48,12 @@ var securityGroup = &Kind{
 	Calls: around(config.SecurityGroups,
 		Rule{Name: "CreateSecurityGroup", Life: Creates, Says: "create {it}, named {groupName}", Severity: change.Low, Sets: []Field{defaultEgress, specifiedTags("tagSpecificationSet")}},
 		Rule{Name: "DeleteSecurityGroup", Life: Deletes, Says: "delete {it}", Severity: change.Medium},
-		Rule{Name: "AuthorizeSecurityGroupIngress", Says: "open {it} to {rules}", Severity: change.Medium, Sets: []Field{inbound.called(change.True).checked(opensToWorld)}, Marks: marksRules},
-		Rule{Name: "AuthorizeSecurityGroupEgress", Says: "let {it} reach {rules}", Severity: change.Medium, Sets: []Field{outbound.called(change.True)}, Marks: marksRules},
-		Rule{Name: "RevokeSecurityGroupIngress", Says: "close {it} to {rules}", Severity: change.Medium, Sets: []Field{inbound.called(change.Absent), revokedByID}, Marks: marksRules},
-		Rule{Name: "RevokeSecurityGroupEgress", Says: "stop {it} reaching {rules}", Severity: change.Medium, Sets: []Field{outbound.called(change.Absent), revokedByID}, Marks: marksRules},
+		Rule{Name: "AuthorizeSecurityGroupIngress", Says: "open {it} to {rules}", Spells: spellsRules, Severity: change.Medium, Sets: []Field{inbound.called(change.True).checked(opensToWorld)}, Marks: marksRules},
+		Rule{Name: "AuthorizeSecurityGroupEgress", Says: "let {it} reach {rules}", Spells: spellsRules, Severity: change.Medium, Sets: []Field{outbound.called(change.True)}, Marks: marksRules},
+		Rule{Name: "RevokeSecurityGroupIngress", Says: "close {it} to {rules}", Spells: spellsRules, Severity: change.Medium, Sets: []Field{inbound.called(change.Absent), revokedByID}, Marks: marksRules},
+		Rule{Name: "RevokeSecurityGroupEgress", Says: "stop {it} reaching {rules}", Spells: spellsRules, Severity: change.Medium, Sets: []Field{outbound.called(change.Absent), revokedByID}, Marks: marksRules},
 		Rule{Name: "ModifySecurityGroupRules", Says: "edit the rules of {it}: {diff}", Severity: change.Medium, Sets: []Field{modifiedRules.checked(editedToWorld, edited)}, Marks: marksRules},
 	),
-}
-
-func labelled(noun string) func(string) string {
-	return func(name string) string {
-		_, id, _ := strings.Cut(name, "/")
-		return noun + " " + id
-	}
 }
 
 // permission is one rule of a security group.
@@ -101,14 +92,6 @@ func permissionsOf(ports string, peers []string) (all []permission) {
 	return all
 }
 
-// itemsOf reads one of EC2's lists, which a record may wrap, and give as an object if it has one item.
-func itemsOf(list laxjson.Value) []laxjson.Value {
-	if list.Has("items") {
-		return list.Key("items").Items()
-	}
-	return list.Items()
-}
-
 // permissionsIn reads rules in any of the API's shapes.
 func permissionsIn(rules ...laxjson.Value) (all []permission) {
 	for _, rule := range rules {
@@ -141,10 +124,12 @@ func wordPermissions(r *cloudtrail.Record) string {
 	permissions := calledPermissions(r)
 	for i, p := range permissions {
 		sharesPorts := i+1 < len(permissions) && permissions[i+1].ports == p.ports
-		words = append(words, p.peer+when(!sharesPorts, " on "+strings.Replace(p.ports, "all", "all ports", 1)))
+		words = append(words, p.peer+text.When(!sharesPorts, " on "+strings.Replace(p.ports, "all", "all ports", 1)))
 	}
 	return strings.TrimSpace(cmp.Or(listed("", words), listed("rule", revokedIDs(r)), "(not logged)"))
 }
+
+var spellsRules = Spelling{Blank: "rules", Words: wordPermissions}
 
 func (d direction) member(p permission) string { return p.ports + " " + d.preposition + " " + p.peer }
 
@@ -208,14 +193,14 @@ func reachesWorld(rule string) bool {
 var opensToWorld = FieldCheck{When: "it is opened to the world", Severity: change.High, Techniques: opensFirewall, Test: func(_ *Call, d change.Delta) string {
 	rule, _ := inbound.field().Member(d.Field)
 	ports, _, _ := strings.Cut(rule, " ")
-	return when(d.After == change.True && reachesWorld(rule), "anyone can reach "+strings.Replace(ports, "all", "every port", 1))
+	return text.When(d.After == change.True && reachesWorld(rule), "anyone can reach "+strings.Replace(ports, "all", "every port", 1))
 }}
 
 // An edit does not say which way its rule points, so it counts as inbound unless an earlier answer has shown otherwise.
 var editedToWorld = FieldCheck{When: "a rule not known to be outbound is opened to the world", Severity: change.High, Techniques: opensFirewall, Test: func(c *Call, d change.Delta) string {
 	id, _ := rulesByID.Member(d.Field)
 	rule := d.After.JSON().String()
-	return when(reachesWorld(rule) && c.Before.Get(outboundMark(id)) != change.True, edited.Test(c, d))
+	return text.When(reachesWorld(rule) && c.Before.Get(outboundMark(id)) != change.True, edited.Test(c, d))
 }}
 
 var edited = FieldCheck{Test: func(_ *Call, d change.Delta) string {

@@ -3,12 +3,13 @@ package catalog
 import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/tfvalue"
 )
 
 // permissionsInTerraform reads an inline rule, or one that is a resource of either type.
 func permissionsInTerraform(rule laxjson.Value, ownID string) []permission {
-	peers := []string{when(rule.Key("self").True(), ownID)}
+	peers := []string{text.When(rule.Key("self").True(), ownID)}
 	for _, attribute := range []string{
 		"cidr_blocks", "ipv6_cidr_blocks", "prefix_list_ids", "security_groups", "source_security_group_id",
 		"cidr_ipv4", "cidr_ipv6", "prefix_list_id", "referenced_security_group_id",

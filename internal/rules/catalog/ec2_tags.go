@@ -6,6 +6,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
+	"offtrail/internal/model/laxjson"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -74,4 +75,12 @@ func specifiedTags(path string) Field {
 		}
 		return settings
 	})
+}
+
+// itemsOf reads one of EC2's lists, which a record may wrap, and give as an object if it has one item.
+func itemsOf(list laxjson.Value) []laxjson.Value {
+	if list.Has("items") {
+		return list.Key("items").Items()
+	}
+	return list.Items()
 }

@@ -5,6 +5,7 @@ import (
 
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -66,7 +67,7 @@ func inCluster(noun, kind string, nameOf func(*cloudtrail.Record) string) *Locat
 	}
 }
 
-var forced = []Check{{Test: func(c *Call) string { return when(c.Params.Key("force").True(), "forced") }}}
+var forced = []Check{{Test: func(c *Call) string { return text.When(c.Params.Key("force").True(), "forced") }}}
 
 // updateParam finds one of the values that EKS says it is updating to.
 func updateParam(name string) func(laxjson.Value) laxjson.Value {
@@ -78,4 +79,10 @@ func updateParam(name string) func(laxjson.Value) laxjson.Value {
 		}
 		return laxjson.Value{}
 	}
+}
+
+// eksKinds are a cluster and its parts.
+var eksKinds = []*Kind{
+	cluster, nodegroup, addon, fargateProfile, capability, accessEntry, podIdentity, identityProvider, subscription,
+	anyEKSResource, // It fits every EKS key, so it follows the others.
 }

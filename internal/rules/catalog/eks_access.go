@@ -8,6 +8,7 @@ import (
 	"offtrail/internal/model/glob"
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/tfvalue"
 )
 
@@ -53,7 +54,7 @@ var accessEntry = &Kind{
 			Sets: append(slices.Clip(accessSettings), entryType, tags),
 			Checks: []Check{{When: "the principal is in another account", Severity: change.High, Techniques: addsClusterRoles, Test: func(c *Call) string {
 				account := resource.Account(c.Param("principalArn"))
-				return when(account != "" && account != c.Account, "it is in account "+account)
+				return text.When(account != "" && account != c.Account, "it is in account "+account)
 			}}},
 		},
 		{Name: "UpdateAccessEntry", Says: "update {it}: {diff}", Severity: change.Medium, Sets: accessSettings},
@@ -62,7 +63,7 @@ var accessEntry = &Kind{
 			Name: "AssociateAccessPolicy", Says: "give {principalArn|a principal} {policyArn|a policy} in {cluster}", Severity: change.Medium,
 			Sets: []Field{accessPolicies.member("policyArn", accessPolicies.valueAt("accessScope")).checked(
 				FieldCheck{When: "it is an admin policy", Severity: change.High, Techniques: addsClusterRoles, Test: func(_ *Call, d change.Delta) string {
-					return when(strings.HasSuffix(d.Field, "AdminPolicy"), "admin of "+scopeWords(d.After))
+					return text.When(strings.HasSuffix(d.Field, "AdminPolicy"), "admin of "+scopeWords(d.After))
 				}},
 				FieldCheck{When: "it can run pods or read Secrets in kube-system", Severity: change.High, Techniques: addsClusterRoles, Test: reachesKubeSystem},
 				FieldCheck{Test: func(_ *Call, d change.Delta) string { return "over " + scopeWords(d.After) }})},
@@ -77,7 +78,7 @@ var accessEntry = &Kind{
 var groupChecks = []FieldCheck{
 	{When: "it joins system:masters", Severity: change.High, Techniques: addsClusterRoles, Test: func(c *Call, d change.Delta) string {
 		words := added("joins")(c, d)
-		return when(slices.Contains(without(d.After.JSON().Strings(), d.Before.JSON().Strings()), "system:masters"), words)
+		return text.When(slices.Contains(without(d.After.JSON().Strings(), d.Before.JSON().Strings()), "system:masters"), words)
 	}},
 	{When: "it joins a group", Severity: change.Medium, Techniques: addsClusterRoles, Test: added("joins")},
 }
@@ -87,7 +88,7 @@ func reachesKubeSystem(_ *Call, d change.Delta) string {
 	powers := map[string]string{"AmazonEKSEditPolicy": "run pods", "AmazonEKSAdminViewPolicy": "read Secrets", "AmazonEKSSecretReaderPolicy": "read Secrets"}
 	power, scope := powers[resource.Name(d.Field)], d.After.JSON()
 	covers := !scope.IsArray() || glob.Any(scope.Strings(), "kube-system")
-	return when(power != "" && covers, "it can "+power+" in "+scopeWords(d.After))
+	return text.When(power != "" && covers, "it can "+power+" in "+scopeWords(d.After))
 }
 
 // accessScope is "cluster", or a list of namespaces.

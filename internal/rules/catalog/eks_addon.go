@@ -6,6 +6,7 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/glob"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 )
 
 var (
@@ -52,6 +53,6 @@ var loggingAddons = []string{"amazon-cloudwatch-observability", "*fluent-bit*"}
 
 func removesAddon(patterns []string, words string) func(*Call) string {
 	return func(c *Call) string {
-		return when(glob.Any(patterns, resource.Name(c.Resource)) && !c.Params.Key("preserve").True(), words)
+		return text.When(glob.Any(patterns, resource.Name(c.Resource)) && !c.Params.Key("preserve").True(), words)
 	}
 }

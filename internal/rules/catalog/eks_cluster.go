@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/laxjson"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -117,7 +119,7 @@ func madePublic(c *Call, d change.Delta) string {
 	// With nothing known of the past, a short list of ranges may well be a restatement.
 	ranges := prefixes(c.After(publicRanges))
 	weak := d.Before == change.False || len(ranges) == 0 || slices.ContainsFunc(ranges, isWorld)
-	return when(d.After == change.True && weak, onOff("public endpoint", d))
+	return text.When(d.After == change.True && weak, onOff("public endpoint", d))
 }
 
 func rangesWidened(c *Call, d change.Delta) string {
@@ -137,16 +139,6 @@ func rangesWidened(c *Call, d change.Delta) string {
 
 // withoutRanges is for an endpoint that is private, of which EKS may show the default range or none.
 func withoutRanges(_, live change.Value) bool { return live == "[]" }
-
-// isWorld also catches the world given in pieces: a public range that is wider than any one owner's.
-func isWorld(p netip.Prefix) bool {
-	widestOwned, addr := 8, p.Masked().Addr()
-	if addr.Is6() {
-		widestOwned = 12
-	}
-	isLocal := addr.IsPrivate() || addr.IsMulticast() || addr.IsLinkLocalUnicast()
-	return p.Bits() < widestOwned && !isLocal
-}
 
 func prefixes(v change.Value) (list []netip.Prefix) {
 	ranges := v.JSON().Strings()
@@ -171,7 +163,7 @@ var clusterLogChecks = []FieldCheck{
 func logsTurned(to change.Value, types ...string) func(*Call, change.Delta) string {
 	return func(_ *Call, d change.Delta) string {
 		logType, _ := clusterLogs.Member(d.Field)
-		return when(d.After == to && (types == nil || slices.Contains(types, logType)), onOff(logType+" logs", d))
+		return text.When(d.After == to && (types == nil || slices.Contains(types, logType)), onOff(logType+" logs", d))
 	}
 }
 
@@ -192,4 +184,17 @@ func readClusterLogs(r *cloudtrail.Record) []Setting {
 		settings = append(settings, Setting{Field: clusterLogs.of(logType), Value: enabled[logType]})
 	}
 	return settings
+}
+
+// clusterUses reads a call's parameters and answer, or a scan's content.
+func clusterUses(r *cloudtrail.Record) (arns []string) {
+	for _, c := range []laxjson.Value{r.Params, r.Response.Key("cluster")} {
+		network := c.Key("resourcesVpcConfig")
+		groups := append(network.Key("securityGroupIds").Strings(), network.Key("clusterSecurityGroupId").String())
+		arns = append(arns, arnsOf(r, "ec2", securityGroupPrefix, groups...)...)
+		for _, encrypted := range c.Key("encryptionConfig").Items() {
+			arns = append(arns, arnsOf(r, "kms", keyPrefix, encrypted.Get("provider.keyArn").String())...)
+		}
+	}
+	return arns
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -10,7 +11,7 @@ var identityProvider = &Kind{
 	Parent: cluster,
 	On: inCluster("identity provider", "identityproviderconfig", func(r *cloudtrail.Record) string {
 		name := r.Param("oidc.identityProviderConfigName", "identityProviderConfig.name")
-		return when(name != "", "oidc/"+name)
+		return text.When(name != "", "oidc/"+name)
 	}),
 	Fields: []Field{eksTags},
 	Terraform: []TerraformType{

@@ -2,8 +2,10 @@ package catalog
 
 import (
 	"slices"
+	"strings"
 
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/laxjson"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -80,4 +82,21 @@ func taints(add, remove string) Field {
 		}
 		return settings
 	})
+}
+
+func nodegroupUses(r *cloudtrail.Record) (arns []string) {
+	for _, n := range []laxjson.Value{r.Params, r.Response.Key("nodegroup")} {
+		var groups []string
+		for _, g := range n.Get("resources.autoScalingGroups").Items() {
+			groups = append(groups, g.Key("name").String())
+		}
+		// EKS makes the group after it has answered, and names it for the end of the node group's ARN.
+		if parts := strings.Split(n.Key("nodegroupArn").String(), "/"); len(parts) == 4 && groups == nil {
+			groups = []string{"eks-" + parts[2] + "-" + parts[3]}
+		}
+		arns = slices.Concat(arns, arnsOf(r, "autoscaling", scalingGroupPrefix, groups...),
+			arnsOf(r, "ec2", launchTemplatePrefix, n.Get("launchTemplate.id").String()),
+			arnsOf(r, "ec2", securityGroupPrefix, n.Get("resources.remoteAccessSecurityGroup").String()))
+	}
+	return arns
 }

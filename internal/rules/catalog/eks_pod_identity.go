@@ -6,6 +6,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -42,5 +43,5 @@ var podIdentity = &Kind{
 }
 
 var podGetsTrustedRole = []Check{{When: "the role is a configured pipeline's or controller's", Severity: change.Critical, Techniques: addsRoles, Test: func(c *Call) string {
-	return when(!c.Restates(), cmp.Or(trustedAs(c.Config, c.Param("roleArn"), true), trustedAs(c.Config, c.Param("targetRoleArn"), true)))
+	return text.When(!c.Restates(), cmp.Or(trustedAs(c.Config, c.Param("roleArn"), true), trustedAs(c.Config, c.Param("targetRoleArn"), true)))
 }}}

@@ -11,9 +11,11 @@ func (r *Reading) excuse(c *Call) {
 	case unlogged.Test(c) != "": // It may not even name its resource.
 	case r.rule.around && !r.ties.Any():
 		c.meaning.Severity, c.meaning.Techniques = change.Info, nil
-		if outsiders := opensToOutsiders(c); outsiders != "" {
-			c.remarks = nil
-			c.raise(outsiders, change.Medium, nil)
+		for _, check := range r.rule.Untied {
+			if words := check.Test(c); words != "" {
+				c.remarks = nil
+				c.raise(words, check.Severity, nil)
+			}
 		}
 	case r.changesNothing(c):
 		c.meaning.Severity = change.Info
@@ -31,7 +33,7 @@ func (r *Reading) changesNothing(c *Call) bool {
 		return false
 	}
 	// Of another kind only the spec is followed, and one that has none keeps its content elsewhere.
-	return r.described || c.After(spec()).Present()
+	return !r.kind.Object.Added || c.After(Field{Name: "spec"}).Present()
 }
 
 func (c *Call) isMakers() bool {

@@ -191,9 +191,18 @@ func (f Field) entries(add, remove string) Field {
 	})
 }
 
-// added is a test that words the members that a list has gained.
-func added(verb string) func(*Call, change.Delta) string {
-	return func(_ *Call, d change.Delta) string {
-		return listed(verb, without(d.After.JSON().Strings(), d.Before.JSON().Strings()))
-	}
+// was returns the field as a call sets it that can only follow one value.
+func (f Field) was(before change.Value) Field {
+	return f.readBy(func(r *cloudtrail.Record) []Setting {
+		settings := f.Read(r)
+		for i := range settings {
+			settings[i].Was = before
+		}
+		return settings
+	})
+}
+
+func (f Field) explicit() Field {
+	f.Object.Explicit = true
+	return f
 }

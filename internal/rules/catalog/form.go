@@ -9,6 +9,7 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/redact"
 	"offtrail/internal/record/tfvalue"
 	"offtrail/internal/rules/policy"
@@ -90,7 +91,7 @@ func settingsIn(v laxjson.Value) change.Value {
 	if !v.Exists() {
 		return ""
 	}
-	kept := redact.Settings(cmp.Or(v.String(), when(v.IsObject(), v.Raw())))
+	kept := redact.Settings(cmp.Or(v.String(), text.When(v.IsObject(), v.Raw())))
 	return cmp.Or(change.Canonical(cmp.Or(strings.TrimSpace(kept), "{}")), change.ValueOf(kept))
 }
 
@@ -142,3 +143,20 @@ var snake = regexp.MustCompile(`_[a-z]`)
 func camel(s string) string {
 	return snake.ReplaceAllStringFunc(s, func(m string) string { return strings.ToUpper(m[1:]) })
 }
+
+// each is the value of a list whose order does not matter, given the value of an item.
+func each(item func(laxjson.Value) change.Value) func(laxjson.Value) change.Value {
+	return func(list laxjson.Value) change.Value {
+		values := []change.Value{}
+		for _, v := range list.Items() {
+			if v.Exists() {
+				values = append(values, item(v))
+			}
+		}
+		slices.Sort(values)
+		return change.ValueOf(slices.Compact(values))
+	}
+}
+
+// orAbsent is the value of a member as it stands.
+func orAbsent(v laxjson.Value) change.Value { return cmp.Or(valueOf(v), change.Absent) }

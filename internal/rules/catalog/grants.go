@@ -7,6 +7,7 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/glob"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/rules/policy"
 )
 
@@ -24,7 +25,7 @@ func gainedPower(c *Call, before, after policy.Policy) string {
 	opened := after.Escalations(policy.Setting{Self: c.Resource, Content: func(arn string) policy.Policy { return atWorst(ownPolicy(c, arn)) }})
 	had := before.Escalations(policy.Setting{Self: c.Resource, Content: func(arn string) policy.Policy { return policy.Of(ownPolicy(c, arn)) }})
 	ways := without(opened, had)
-	return either(when(len(ways) > 0, "can "+strings.Join(ways, ", ")), listed("allows", without(after.Broad(), before.Broad())))
+	return either(text.When(len(ways) > 0, "can "+strings.Join(ways, ", ")), listed("allows", without(after.Broad(), before.Broad())))
 }
 
 // atWorst returns the policy in a value or, if it was too large to keep, one that allows everything.
@@ -41,7 +42,7 @@ func powerOf(c *Call, documents ...change.Value) string {
 	var doubt string
 	for _, document := range documents {
 		held = append(held, policy.Of(document)...)
-		doubt = cmp.Or(doubt, when(document.IsDigest(), "may allow anything, since there was too much to read"))
+		doubt = cmp.Or(doubt, text.When(document.IsDigest(), "may allow anything, since there was too much to read"))
 	}
 	return cmp.Or(gainedPower(c, nil, held), doubt)
 }
@@ -58,7 +59,7 @@ func attachedARN(d change.Delta) string {
 }
 
 var attachesAdmin = FieldCheck{When: "the policy is one of AWS's admin policies", Severity: change.High, Techniques: addsRoles, Test: func(_ *Call, d change.Delta) string {
-	return when(d.After == change.True && policy.IsAWSAdmin(attachedARN(d)), "grants admin access")
+	return text.When(d.After == change.True && policy.IsAWSAdmin(attachedARN(d)), "grants admin access")
 }}
 
 // ownPolicy returns the document of one of the account's policies, if the ledger knows it.
@@ -125,7 +126,7 @@ var joinsPower = FieldCheck{
 	Test: func(c *Call, d change.Delta) string {
 		name, _ := userGroups.Member(d.Field)
 		power := heldPower(c, c.Related(resource.Key(c.ARN("iam", "group/"+name))))
-		return when(power != "", "the group "+power)
+		return text.When(power != "", "the group "+power)
 	},
 }
 
@@ -134,5 +135,5 @@ var liftsBoundary = FieldCheck{When: "it lifts the boundary", Severity: change.H
 	// Identity Center gives a boundary as an object.
 	arn := cmp.Or(d.After.JSON().Key("managedPolicyArn").String(), d.After.JSON().String())
 	capsNothing := d.After == change.Absent || policy.AWSName(arn) == "AdministratorAccess" || atWorst(ownPolicy(c, arn)).CapsNothing()
-	return when(capsNothing, "that leaves no cap on its permissions")
+	return text.When(capsNothing, "that leaves no cap on its permissions")
 }}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -17,7 +18,7 @@ var guardDutyDetector = &Kind{
 		Noun: "GuardDuty detector",
 		Find: func(r *cloudtrail.Record) string {
 			id := cmp.Or(r.Param("detectorId"), r.Response.Get("detectorId").String())
-			return when(id != "", r.ARN("guardduty", "detector/"+id))
+			return text.When(id != "", r.ARN("guardduty", "detector/"+id))
 		},
 		Label: func(name string) string { return "GuardDuty detector " + strings.TrimPrefix(name, "detector/") },
 	},
@@ -34,14 +35,14 @@ var guardDutyDetector = &Kind{
 						off = append(off, strings.TrimPrefix(s.Field, detectorFeatures.of("")))
 					}
 				}
-				return when(off != nil, strings.Join(off, ", ")+" → off")
+				return text.When(off != nil, strings.Join(off, ", ")+" → off")
 			}}},
 		},
 		{Name: "UpdateOrganizationConfiguration", Says: "update the organization settings of {it}: {diff}", Severity: change.Low, Sets: []Field{
 			protects(param("autoEnable"), "enrolment of new accounts", change.Medium, disablesTools),
 			param("autoEnableOrganizationMembers").checked(FieldCheck{
 				When: "no account is enrolled any more", Severity: change.Medium, Techniques: disablesTools,
-				Test: func(_ *Call, d change.Delta) string { return when(d.After == change.ValueOf("NONE"), describe(d)) },
+				Test: func(_ *Call, d change.Delta) string { return text.When(d.After == change.ValueOf("NONE"), describe(d)) },
 			}),
 		}},
 		guardDutyCut("DisassociateFromAdministratorAccount", "detach {it} from its administrator", change.High),
@@ -59,7 +60,7 @@ var guardDutyDetector = &Kind{
 		{
 			Name: "UpdateThreatIntelSet", Says: "update threat list {threatIntelSetId} of {it}", Severity: change.Low,
 			Checks: []Check{{When: "the list is deactivated", Severity: change.Medium, Techniques: disablesTools, Test: func(c *Call) string {
-				return when(c.Params.Get("activate").False(), "it is deactivated")
+				return text.When(c.Params.Get("activate").False(), "it is deactivated")
 			}}},
 		},
 	},
@@ -82,18 +83,18 @@ var guardDutyFields = []Field{
 	detectorFeatures.readBy(guardDutyFeatures).checked(FieldCheck{
 		When: "a protection is turned off", Severity: change.High, Techniques: disablesTools,
 		Test: func(_ *Call, d change.Delta) string {
-			return when(d.After == change.False, onOff(strings.TrimPrefix(d.Field, detectorFeatures.of("")), d))
+			return text.When(d.After == change.False, onOff(strings.TrimPrefix(d.Field, detectorFeatures.of("")), d))
 		},
 	}),
 }
 
 var guardDutySuppresses = []Check{{When: "it archives findings", Severity: change.Medium, Techniques: disablesTools, Test: func(c *Call) string {
-	return when(c.Param("action") == "ARCHIVE", "matching findings are suppressed")
+	return text.When(c.Param("action") == "ARCHIVE", "matching findings are suppressed")
 }}}
 
 var guardDutyTrusts = []Check{{When: "the list is activated or moved", Severity: change.Medium, Techniques: disablesTools, Test: func(c *Call) string {
 	activate := c.Params.Get("activate")
-	return when(activate.True() || !activate.False() && c.Param("location") != "", "its addresses raise no findings")
+	return text.When(activate.True() || !activate.False() && c.Param("location") != "", "its addresses raise no findings")
 }}}
 
 func guardDutyCut(name, says string, severity change.Severity) Rule {

@@ -14,7 +14,7 @@ var (
 
 // The fields that several of IAM's kinds have.
 var (
-	iamName          = param("name")
+	iamName          = param(NameField)
 	iamPath          = field("path", asText).terraform("path")
 	description      = field("description", asText).terraform("description")
 	boundary         = field("permissionsBoundary", asOptional).terraform("permissions_boundary")
@@ -42,4 +42,10 @@ func livePolicies(inline string) []Field {
 		attachedPolicies.items("AttachedManagedPolicies", "PolicyArn", "").allAt(""),
 		inlinePolicies.items(inline, "PolicyName", "PolicyDocument").allAt(""),
 	}
+}
+
+// iamKinds are IAM's, and Identity Center's permission sets.
+var iamKinds = []*Kind{
+	role, user, iamGroup, managedPolicy, instanceProfile, oidcProvider, samlProvider, workloadProvider, workloadTemplate,
+	mfaDevice, serverCertificate, iamAccount, passwordPolicy, delegation, permissionSet, secret,
 }

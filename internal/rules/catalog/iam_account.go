@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -57,7 +58,7 @@ var delegation = &Kind{
 		{
 			Name: "CreateDelegationRequest", On: &Locator{Noun: namedDelegation.Noun, Label: namedDelegation.Label, Find: func(r *cloudtrail.Record) string {
 				id := r.Response.Key("delegationRequestId").String()
-				return when(id != "", r.ARN("iam", "delegation-request/"+id))
+				return text.When(id != "", r.ARN("iam", "delegation-request/"+id))
 			}},
 			Life: Creates, Says: "ask for access to {ownerAccountId|an account} with {it}", Severity: change.Medium, Sets: params("permissions", "sessionDuration"),
 		},

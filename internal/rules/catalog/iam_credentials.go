@@ -7,6 +7,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -18,9 +19,11 @@ var userOrCaller = &Locator{
 			return r.ARN("iam", "root")
 		}
 		implied := r.ErrorCode == "" && !isOmitted(r.Params) && (r.Identity.Type == cloudtrail.IAMUser || r.Identity.Type == cloudtrail.Root)
-		return cmp.Or(namedUser.Find(r), when(implied, r.Identity.ARN))
+		return cmp.Or(namedUser.Find(r), text.When(implied, r.Identity.ARN))
 	},
-	Label: func(name string) string { return cmp.Or(when(name == "root", "the root user"), namedUser.Label(name)) },
+	Label: func(name string) string {
+		return cmp.Or(text.When(name == "root", "the root user"), namedUser.Label(name))
+	},
 }
 
 var (
@@ -35,12 +38,12 @@ var issuesCredential = append([]Check{{When: "it is for someone else", Severity:
 	if c.Name == "" { // A scan found it, so there is no caller.
 		return "it is a credential"
 	}
-	return when(c.Resource != "" && !isOwn(c), "for someone other than the caller")
+	return text.When(c.Resource != "" && !isOwn(c), "for someone other than the caller")
 }}, armsRoot}, altersTrustedPrincipal...)
 
 // ownIsRoutine makes a call low unless it is on the caller's own user.
 var ownIsRoutine = []Check{{When: "it is for someone else", Severity: change.Low, Test: func(c *Call) string {
-	return when(!isOwn(c), "for someone other than the caller")
+	return text.When(!isOwn(c), "for someone other than the caller")
 }}}
 
 // credentialRules are the calls on a user's passwords, keys and MFA.

@@ -6,6 +6,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -37,10 +38,10 @@ var managedPolicy = &Kind{
 		{
 			Name: "CreatePolicyVersion", Says: "add a version to {it}", Severity: change.Medium, Marks: keepsVersion,
 			Sets: []Field{policyDocument.computed(func(r *cloudtrail.Record) change.Value {
-				return change.Value(when(r.Params.Key("setAsDefault").True(), string(documentIn(r.Params.Key("policyDocument")))))
+				return change.Value(text.When(r.Params.Key("setAsDefault").True(), string(documentIn(r.Params.Key("policyDocument")))))
 			})},
 			Checks: []Check{altersTrustedPolicy, {Test: func(c *Call) string {
-				return when(c.Params.Exists() && !c.Params.Key("setAsDefault").True(), "not yet the default")
+				return text.When(c.Params.Exists() && !c.Params.Key("setAsDefault").True(), "not yet the default")
 			}}},
 		},
 		{Name: "DeletePolicyVersion", Says: "delete version {versionId} of {it}", Severity: change.Low, Marks: keepsVersion},
@@ -56,7 +57,7 @@ var managedPolicy = &Kind{
 
 // keepsVersion remembers a version's document, for when it is made the default.
 func keepsVersion(r *cloudtrail.Record) []Mark {
-	version := cmp.Or(r.Response.First("policyVersion.versionId", "policy.defaultVersionId").String(), r.Param("versionId"), when(r.Name == "CreatePolicy", "v1"))
+	version := cmp.Or(r.Response.First("policyVersion.versionId", "policy.defaultVersionId").String(), r.Param("versionId"), text.When(r.Name == "CreatePolicy", "v1"))
 	if version == "" {
 		return nil
 	}

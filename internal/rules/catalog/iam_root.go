@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -17,12 +18,12 @@ func isRoot(c *Call) bool { return strings.HasSuffix(c.Resource, ":root") }
 
 var (
 	armsRoot = Check{When: "it is root's", Severity: change.Critical, Techniques: addsCredentials, Test: func(c *Call) string {
-		return when(isRoot(c), "no policy limits what root can do with it")
+		return text.When(isRoot(c), "no policy limits what root can do with it")
 	}}
 	rearmsRoot = Check{When: "it makes one of root's active", Severity: change.Critical, Techniques: addsCredentials, Test: func(c *Call) string {
-		return when(c.Param("status") == "Active", armsRoot.Test(c))
+		return text.When(c.Param("status") == "Active", armsRoot.Test(c))
 	}}
 	disarmsRoot = Check{When: "it is root's", Severity: change.Critical, Test: func(c *Call) string {
-		return when(isRoot(c) || strings.HasSuffix(c.Resource, ":mfa/root-account-mfa-device"), "root's password may now be enough to sign in")
+		return text.When(isRoot(c) || strings.HasSuffix(c.Resource, ":mfa/root-account-mfa-device"), "root's password may now be enough to sign in")
 	}}
 )

@@ -6,6 +6,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -15,7 +16,7 @@ func directoryKinds(service string, memberships ...Rule) []*Kind {
 	locate := func(noun string, ids ...string) *Locator {
 		return &Locator{Noun: "Identity Center " + noun, Label: labelled("Identity Center " + noun), Find: func(r *cloudtrail.Record) string {
 			id := cmp.Or(r.Params.First(ids...).String(), r.Response.First(ids...).String())
-			return when(id != "", r.ARN("identitystore", noun+"/"+id))
+			return text.When(id != "", r.ARN("identitystore", noun+"/"+id))
 		}}
 	}
 	named := func(paths ...string) func(*cloudtrail.Record) string {

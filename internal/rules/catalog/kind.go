@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"offtrail/internal/model/glob"
-	"offtrail/internal/model/resource"
 )
 
 // Kind describes one kind of resource. docs/kinds.md shows how to add one.
@@ -36,40 +35,7 @@ type Kind struct {
 	Object *Object
 
 	lowerKey string
-}
-
-// LocalName returns a key less its partition, region and account, or less its
-// cluster: "eks:nodegroup/prod/workers", "k8s:-/namespaces/shop".
-func LocalName(key string) string {
-	if o, ok := resource.ParseObject(key); ok {
-		return "k8s:" + cmp.Or(o.Namespace, "-") + "/" + o.Kind + "/" + o.Name
-	}
-	a, _ := resource.ParseARN(resource.Key(key))
-	return a.Service + ":" + a.Resource
-}
-
-// Kinds returns every kind. Callers must not alter them.
-func Kinds() []*Kind { return registered.kinds }
-
-// KindOf returns the first kind that a resource key fits, or nil.
-func KindOf(key string) *Kind {
-	name := strings.ToLower(LocalName(key))
-	for _, k := range Kinds() {
-		if glob.Match(k.lowerKey, name) {
-			return k
-		}
-	}
-	return nil
-}
-
-// ParentKey returns the key of the resource whose deletion takes this one with
-// it, or "": the cluster of a node group, or the namespace of an object.
-func ParentKey(key string) string {
-	if k := KindOf(key); k != nil && k.Parent != nil {
-		return k.Parent.Holder(key)
-	}
-	// The config can watch kinds of object that have no descriptor.
-	return namespaceOf(key)
+	besides  []Check
 }
 
 // Field returns the field, or the group of fields, to which a name in a diff belongs.
@@ -82,13 +48,14 @@ func (k *Kind) Field(name string) (Field, bool) {
 	return Field{}, false
 }
 
-// completed returns a copy of the kind with its defaults filled in.
-func (k Kind) completed() (*Kind, error) {
+// completed returns a copy of the kind with its defaults filled in, and with checks that apply to all its changes.
+func (k Kind) completed(besides []Check) (*Kind, error) {
+	k.besides = besides
 	keyService, _, _ := strings.Cut(k.Key, ":")
 	k.Service, k.lowerKey = cmp.Or(k.Service, keyService), strings.ToLower(k.Key)
 	k.Fields, k.Calls, k.Terraform = slices.Clone(k.Fields), slices.Clone(k.Calls), slices.Clone(k.Terraform)
 	for i, rule := range k.Calls {
-		k.Calls[i].On = cmp.Or(rule.On, k.On)
+		k.Calls[i].On, k.Calls[i].Besides = cmp.Or(rule.On, k.On), besides
 		for _, f := range rule.Sets {
 			if !slices.ContainsFunc(k.Fields, f.sameAs) {
 				k.Fields = append(k.Fields, f)
@@ -132,3 +99,6 @@ func (k *Kind) validate() error {
 	}
 	return nil
 }
+
+// Fits reports whether a resource is of the kind, given its [resource.LocalName] in lower case.
+func (k *Kind) Fits(name string) bool { return glob.Match(k.lowerKey, name) }

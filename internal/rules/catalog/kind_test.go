@@ -14,17 +14,17 @@ func kmsKey(call string) *Kind {
 }
 
 func TestContradictoryKindsAreRefused(t *testing.T) {
-	stray := param("stray")
+	stray, on := param("stray"), named("thing", "x", "thing/", "name")
 	for want, kind := range map[string]*Kind{
 		"two rules for kms:DisableKey, on key and on key": kmsKey("DisableKey"),
-		"two rules for iam:CreateRole":                    {Key: "iam:thing/*", On: namedUser, Calls: []Rule{{Name: "CreateRole"}}},
-		"two rules for x:Put":                             {Key: "x:*", On: namedUser, Calls: []Rule{{Name: "Put"}, {Name: "Put"}}},
-		"two kinds for namespaces":                        clusterObject(Object{Resource: "namespaces"}),
-		"no call sets its field stray":                    {Key: "x:*", On: namedUser, Fields: []Field{stray}},
-		"aws_x maps stray":                                {Key: "x:*", On: namedUser, Terraform: []TerraformType{part("aws_x", "x:{name}", "", stray)}},
-		"needs a Holder":                                  {Key: "x:*", On: namedUser, Parent: role},
+		"two rules for iam:CreateRole":                    {Key: "iam:thing/*", On: on, Calls: []Rule{{Name: "CreateRole"}}},
+		"two rules for x:Put":                             {Key: "x:*", On: on, Calls: []Rule{{Name: "Put"}, {Name: "Put"}}},
+		"two kinds for namespaces":                        {Key: "k8s:*", Object: &Object{Resource: "namespaces"}},
+		"no call sets its field stray":                    {Key: "x:*", On: on, Fields: []Field{stray}},
+		"aws_x maps stray":                                {Key: "x:*", On: on, Terraform: []TerraformType{part("aws_x", "x:{name}", "", stray)}},
+		"needs a Holder":                                  {Key: "x:*", On: on, Parent: &Kind{}},
 		"needs On":                                        {Key: "x:*"},
-		"SERVICE:PATTERN":                                 {On: namedUser},
+		"SERVICE:PATTERN":                                 {On: on},
 	} {
 		if _, err := newRegistry(append(slices.Clip(kinds), kind)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
@@ -35,13 +35,13 @@ func TestContradictoryKindsAreRefused(t *testing.T) {
 func TestParentKey(t *testing.T) {
 	const eks, shop = "arn:aws:eks:eu-west-1:111122223333:", "k8s:prod/-/namespaces/shop"
 	for key, want := range map[string]string{
-		eks + "nodegroup/prod/workers":                  eks + "cluster/prod",
-		eks + "access-entry/prod/role/111122223333/ops": eks + "cluster/prod",
-		eks + "cluster/prod":                            "",
-		eks + "eks-anywhere-subscription/s":             "",
-		"k8s:prod/shop/roles" + rbac + "/reader":        shop,
-		"k8s:prod/shop/certificates.cert-manager.io/c":  shop,
-		"k8s:prod/-/clusterroles" + rbac + "/reader":    "",
+		eks + "nodegroup/prod/workers":                             eks + "cluster/prod",
+		eks + "access-entry/prod/role/111122223333/ops":            eks + "cluster/prod",
+		eks + "cluster/prod":                                       "",
+		eks + "eks-anywhere-subscription/s":                        "",
+		"k8s:prod/shop/roles.rbac.authorization.k8s.io/reader":     shop,
+		"k8s:prod/shop/certificates.cert-manager.io/c":             shop,
+		"k8s:prod/-/clusterroles.rbac.authorization.k8s.io/reader": "",
 		shop:                                 "",
 		"arn:aws:iam::111122223333:role/ops": "",
 		"":                                   "",

@@ -1,33 +1,76 @@
 package catalog
 
-import "slices"
+import (
+	"slices"
+	"strings"
 
-// kinds lists every kind of resource. Services are listed to readers in the order in which they first appear.
-var kinds = slices.Concat([]*Kind{
-	cluster, nodegroup, addon, fargateProfile, capability, accessEntry, podIdentity, identityProvider, subscription,
-	anyEKSResource, // It fits every EKS key, so it follows the others.
+	"offtrail/internal/model/resource"
+)
 
-	role, user, iamGroup, managedPolicy, instanceProfile, oidcProvider, samlProvider, workloadProvider, workloadTemplate,
-	mfaDevice, serverCertificate, iamAccount, passwordPolicy, delegation,
-	permissionSet,
-	secret,
+// kinds lists every family of kinds. Services are listed to readers in the order in which they first appear.
+var kinds = slices.Concat(eksKinds, iamKinds, loggingKinds, aroundKinds, kubeKinds, ownKinds)
 
-	// These are watched only for what weakens logging and detection. A call that
-	// turns a defence on has a rule where a later call is judged against what it set.
-	trail, eventStore,
-	logGroup, logsAccountPolicy,
-	configRecorder, configChannel, configRetention, configRule, configOrgRule, configPack, configOrgPack, configAggregator,
-	guardDutyDetector, guardDutyAdministrator,
-	securityHub, securityHubControl,
-	analyzer,
-	flowLog,
-	resolverQueryLog,
-	bucket,
+// everyCall has the checks that apply whatever the kind.
+var everyCall = []Check{disarms}
 
-	// These matter through the cluster or the trail that uses them.
-	securityGroup, launchTemplate, taggedEC2, scalingGroup, encryptionKey,
+// Kinds returns every kind. Callers must not alter them.
+func Kinds() []*Kind { return registered.kinds }
 
-	organizationPolicy, memberAccount, organization, trustAnchor, anywhereProfile,
+// KindOf returns the first kind that a resource key fits, or nil.
+func KindOf(key string) *Kind {
+	name := strings.ToLower(LocalName(key))
+	for _, k := range Kinds() {
+		if k.Fits(name) {
+			return k
+		}
+	}
+	return nil
+}
 
-	namespace, awsAuth, networkPolicy,
-}, identityStoreKinds, rbacKinds, admissionKinds, partKinds())
+// ParentKey returns the key of the resource whose deletion takes this one with
+// it, or "": the cluster of a node group, or the namespace of an object.
+func ParentKey(key string) string {
+	if k := KindOf(key); k != nil && k.Parent != nil {
+		return k.Parent.Holder(key)
+	}
+	// The config can watch kinds of object that have no descriptor.
+	return namespaceOf(key)
+}
+
+// LiveField returns the field, as a scan reads it, to which a name belongs in a resource.
+func LiveField(key, name string) Field {
+	k := KindOf(key)
+	if k == nil {
+		k = otherKind(Object{}, false)
+	}
+	fields := k.Fields
+	if k.Live != nil {
+		fields = k.Live.Sets
+	}
+	f, _ := (&Kind{Fields: fields}).Field(name)
+	return f
+}
+
+// ScanActions lists the permissions that a scan takes.
+func ScanActions() (actions []string) {
+	for _, k := range Kinds() {
+		if k.Live != nil {
+			actions = append(actions, k.Live.Actions...)
+		}
+	}
+	slices.Sort(actions)
+	return slices.Compact(actions)
+}
+
+// ScopeOf returns the start that a key shares with all that are listed with it, or "" if no scan reads it.
+func ScopeOf(key string) string {
+	if o, ok := resource.ParseObject(key); ok {
+		o.Name = ""
+		return o.Key()
+	}
+	k := KindOf(key)
+	if k == nil || k.Live == nil {
+		return ""
+	}
+	return k.scope(strings.TrimSuffix(key, resource.Short(key)), ClusterOf(key))
+}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 	"offtrail/internal/rules/policy"
 )
@@ -50,19 +51,8 @@ var encryptionKey = &Kind{
 		Rule{Name: "CancelKeyDeletion", Says: "cancel the deletion of {it}", Severity: change.Low, Sets: []Field{keyDoomed.is(change.False)}},
 		Rule{Name: "DisableKeyRotation", Says: "stop rotating {it}", Severity: change.Medium, Sets: []Field{keyRotation.is(change.False)}},
 		Rule{Name: "EnableKeyRotation", Says: "start rotating {it}", Severity: change.Low, Sets: []Field{keyRotation.is(change.True)}},
-		Rule{Name: "PutKeyPolicy", Says: "replace the policy of {it}", Severity: change.Medium, Sets: []Field{keyPolicy}, Checks: []Check{shutsOutTrail(keyPolicy, "kms:GenerateDataKey")}},
+		Rule{Name: "PutKeyPolicy", Says: "replace the policy of {it}", Severity: change.Medium, Sets: []Field{keyPolicy}, Checks: []Check{shutsOutTrail(keyPolicy, "kms:GenerateDataKey")}, Untied: opensToOutsiders},
 	),
-}
-
-// was returns the field as a call sets it that can only follow one value.
-func (f Field) was(before change.Value) Field {
-	return f.readBy(func(r *cloudtrail.Record) []Setting {
-		settings := f.Read(r)
-		for i := range settings {
-			settings[i].Was = before
-		}
-		return settings
-	})
 }
 
 // shutsOutTrail is for the policy of a key or a bucket on which a trail needs an action.
@@ -70,6 +60,6 @@ func shutsOutTrail(f Field, needed string) Check {
 	return Check{When: "it is a trail's, and the policy no longer lets CloudTrail in", Severity: change.High, Techniques: blindsLogs, Test: func(c *Call) string {
 		after := c.After(f)
 		allows := policy.Of(after).Admits("cloudtrail.amazonaws.com", needed)
-		return when(len(c.ties.Trails) > 0 && after.Known() && !allows && !c.Restates(), "it does not let CloudTrail deliver logs")
+		return text.When(len(c.ties.Trails) > 0 && after.Known() && !allows && !c.Restates(), "it does not let CloudTrail deliver logs")
 	}}
 }

@@ -3,6 +3,7 @@ package catalog
 import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
+	"offtrail/internal/model/text"
 )
 
 var admissionKinds = []*Kind{
@@ -56,7 +57,7 @@ var webhooks = Field{
 				}
 				return list
 			}
-			return when(!d.Before.IsDigest(), listed("no longer calls", without(names(d.Before), names(d.After))))
+			return text.When(!d.Before.IsDigest(), listed("no longer calls", without(names(d.Before), names(d.After))))
 		}},
 		relaxed, outgrown,
 	},

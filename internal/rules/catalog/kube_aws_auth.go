@@ -9,6 +9,7 @@ import (
 	"offtrail/internal/model/bounded"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
+	"offtrail/internal/model/text"
 )
 
 var authData = []Field{
@@ -51,14 +52,14 @@ func mappings(key string) Field {
 		}},
 		Checks: []FieldCheck{
 			{When: "it maps someone to system:masters, or to a component's name", Severity: change.High, Techniques: addsClusterRoles, Test: func(c *Call, d change.Delta) string {
-				if text := d.After.JSON().String(); text != "" { // It is not YAML that we can read, and may yet be to EKS.
-					return cmp.Or(when(strings.Contains(text, "system:masters"), "names system:masters"), key+" cannot be read, so it may map anyone")
+				if raw := d.After.JSON().String(); raw != "" { // It is not YAML that we can read, and may yet be to EKS.
+					return cmp.Or(text.When(strings.Contains(raw, "system:masters"), "names system:masters"), key+" cannot be read, so it may map anyone")
 				}
 				return wordItems("maps", func(m laxjson.Value) string {
 					name := m.Key("username").String()
 					posing := strings.HasPrefix(name, "eks:") || strings.HasPrefix(name, "system:") && !strings.HasPrefix(name, "system:node:")
 					groups := m.Key("groups").Strings()
-					return when(posing || slices.Contains(groups, "system:masters") || slices.Contains(groups, change.Redacted), words(m))
+					return text.When(posing || slices.Contains(groups, "system:masters") || slices.Contains(groups, change.Redacted), words(m))
 				})(c, d)
 			}},
 			gainedAndLost("maps", words),

@@ -7,6 +7,7 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/tfvalue"
 )
 
@@ -54,12 +55,12 @@ func podSecurity(mode string, severity change.Severity) Field {
 	return Field{Name: "labels." + label, Object: ObjectPath{Keys: []string{"metadata", "labels", label}}, Form: Form{API: orAbsent}, Checks: []FieldCheck{
 		{When: "Pod Security's " + mode + " level is lowered", Severity: severity, Techniques: disablesTools, Test: func(c *Call, d change.Delta) string {
 			if d.Before.Known() {
-				return when(level(d.After) < level(d.Before), words(d))
+				return text.When(level(d.After) < level(d.Before), words(d))
 			}
 			// A write to something else in the namespace shows the label too.
 			request := strings.ReplaceAll(c.Kube.Request.Raw(), "~1", "/")
-			return when(c.Life != Creates && level(d.After) < 0 && strings.Contains(request, label+`"`), words(d))
+			return text.When(c.Life != Creates && level(d.After) < 0 && strings.Contains(request, label+`"`), words(d))
 		}},
-		{Test: func(_ *Call, d change.Delta) string { return when(d.After.Present(), words(d)) }},
+		{Test: func(_ *Call, d change.Delta) string { return text.When(d.After.Present(), words(d)) }},
 	}}.terraformShaped("metadata.labels", func(v laxjson.Value) any { return tfvalue.Canonical(v.Key(label)) })
 }

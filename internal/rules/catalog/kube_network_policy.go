@@ -7,6 +7,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
+	"offtrail/internal/model/text"
 )
 
 var networkPolicy = namespacedObject(
@@ -16,7 +17,7 @@ var networkPolicy = namespacedObject(
 
 var networkSpec = spec(
 	FieldCheck{When: "it comes to allow all traffic", Severity: change.High, Techniques: opensFirewall, Test: func(c *Call, d change.Delta) string {
-		return when(c.Life != Creates, networkOpened(d))
+		return text.When(c.Life != Creates, networkOpened(d))
 	}},
 	outgrown,
 	FieldCheck{Test: func(_ *Call, d change.Delta) string { return networkOpened(d) }})

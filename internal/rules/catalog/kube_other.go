@@ -20,11 +20,6 @@ func otherKind(o Object, scaled bool) *Kind {
 	return clusterObject(o, rest, replicas)
 }
 
-func (f Field) explicit() Field {
-	f.Object.Explicit = true
-	return f
-}
-
 func withoutReplicas(spec laxjson.Value) change.Value {
 	if !spec.Has("replicas") {
 		return orAbsent(spec)

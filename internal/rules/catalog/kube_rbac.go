@@ -45,7 +45,7 @@ var roleRules = Field{
 
 var editsSystemRole = Check{When: "it is one of Kubernetes' own, changed by hand", Severity: change.High, Test: func(c *Call) string {
 	byHand := c.Verdict.Origin == change.Manual && !c.Restates()
-	return when(byHand && strings.HasPrefix(c.Kube.Name, "system:"), "it is one of Kubernetes' own")
+	return text.When(byHand && strings.HasPrefix(c.Kube.Name, "system:"), "it is one of Kubernetes' own")
 }}
 
 // joinsBuiltIn is for a ClusterRole whose rules go to everyone who has admin, edit or view.
@@ -66,12 +66,12 @@ var joinsBuiltIn = Check{When: "a grave one is aggregated into a built-in role",
 	if rules.After.IsDigest() && !rules.Before.Same(rules.After) {
 		grave = "may allow anything"
 	}
-	return when(len(roles) > 0 && grave != "", "it is aggregated into "+strings.Join(roles, ", ")+", which now "+grave)
+	return text.When(len(roles) > 0 && grave != "", "it is aggregated into "+strings.Join(roles, ", ")+", which now "+grave)
 }}
 
 var aggregation = Field{Name: "aggregationRule", Object: ObjectPath{Keys: []string{"aggregationRule"}}, Form: Form{API: orAbsent}, Checks: []FieldCheck{{
 	When: "it gathers the rules of cluster-admin", Severity: change.High, Techniques: addsClusterRoles, Test: func(_ *Call, d change.Delta) string {
-		return when(slices.ContainsFunc(d.After.JSON().Key("clusterRoleSelectors").Items(), selectsClusterAdmin), "it gathers the rules of cluster-admin")
+		return text.When(slices.ContainsFunc(d.After.JSON().Key("clusterRoleSelectors").Items(), selectsClusterAdmin), "it gathers the rules of cluster-admin")
 	},
 }}}
 
@@ -98,16 +98,16 @@ var boundSubjects = Field{Name: "subjects", Object: ObjectPath{Keys: []string{"s
 		role := c.After(roleRef).String()
 		overSystem := c.Kube.Namespace == "" || c.Kube.Namespace == "kube-system"
 		admin := role == "ClusterRole/cluster-admin" || overSystem && (role == "ClusterRole/admin" || role == "ClusterRole/edit")
-		return when(admin, wordItems(grants(c), laxjson.Value.String)(c, d))
+		return text.When(admin, wordItems(grants(c), laxjson.Value.String)(c, d))
 	}},
 	{When: "it binds system:masters or the anonymous", Severity: change.High, Techniques: addsClusterRoles, Test: func(c *Call, d change.Delta) string {
 		return wordItems(grants(c), func(subject laxjson.Value) string {
-			return when(slices.Contains([]string{"Group/system:masters", "Group/system:unauthenticated", "User/system:anonymous"}, subject.String()), subject.String())
+			return text.When(slices.Contains([]string{"Group/system:masters", "Group/system:unauthenticated", "User/system:anonymous"}, subject.String()), subject.String())
 		})(c, d)
 	}},
 	{When: "it binds a role of the control plane's to anyone else", Severity: change.High, Techniques: addsClusterRoles, Test: func(c *Call, d change.Delta) string {
-		outsider := func(subject laxjson.Value) string { return when(!isComponent(subject.String()), subject.String()) }
-		return when(glob.Any(controlPlaneRoles, c.After(roleRef).String()), wordItems(grants(c), outsider)(c, d))
+		outsider := func(subject laxjson.Value) string { return text.When(!isComponent(subject.String()), subject.String()) }
+		return text.When(glob.Any(controlPlaneRoles, c.After(roleRef).String()), wordItems(grants(c), outsider)(c, d))
 	}},
 	{When: "its role is known to be grave", Severity: change.High, Techniques: addsClusterRoles, Test: func(c *Call, d change.Delta) string {
 		bound := wordItems(grants(c), laxjson.Value.String)(c, d)
@@ -115,8 +115,8 @@ var boundSubjects = Field{Name: "subjects", Object: ObjectPath{Keys: []string{"s
 			return ""
 		}
 		rules := boundRules(c)
-		grave := cmp.Or(when(rules.IsDigest(), "is too large to be judged"), gravity(rulesIn(rules), c.Kube.Namespace == ""))
-		return when(grave != "", bound+"; that role "+grave)
+		grave := cmp.Or(text.When(rules.IsDigest(), "is too large to be judged"), gravity(rulesIn(rules), c.Kube.Namespace == ""))
+		return text.When(grave != "", bound+"; that role "+grave)
 	}},
 	{Test: func(c *Call, d change.Delta) string { return gainedAndLost(grants(c), laxjson.Value.String).Test(c, d) }},
 }}.terraformShaped("subject", asIs)
@@ -159,6 +159,15 @@ func kindAndName(v laxjson.Value) change.Value {
 	}
 	kind := v.Key("kind").String()
 	isGlobal := kind == "User" || kind == "Group" // Kubernetes keeps a namespace on those, and ignores it.
-	parts := []string{kind, when(!isGlobal, v.Key("namespace").String()), v.Key("name").String()}
+	parts := []string{kind, text.When(!isGlobal, v.Key("namespace").String()), v.Key("name").String()}
 	return change.ValueOf(strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "/"))
 }
+
+// rulesForm makes the order of rules, and of what each lists, count for nothing.
+var rulesForm = Form{API: each(func(rule laxjson.Value) change.Value {
+	lists := map[string]change.Value{}
+	for key, list := range rule.Members() {
+		lists[key] = change.SetOfItems(list)
+	}
+	return change.ValueOf(lists)
+})}

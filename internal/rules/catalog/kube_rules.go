@@ -7,7 +7,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/glob"
-	"offtrail/internal/model/laxjson"
+	"offtrail/internal/model/text"
 )
 
 // rbacRule is one rule of a Role or a ClusterRole.
@@ -26,22 +26,13 @@ func rulesIn(v change.Value) (rules []rbacRule) {
 	return rules
 }
 
-// rulesForm makes the order of rules, and of what each lists, count for nothing.
-var rulesForm = Form{API: each(func(rule laxjson.Value) change.Value {
-	lists := map[string]change.Value{}
-	for key, list := range rule.Members() {
-		lists[key] = change.SetOfItems(list)
-	}
-	return change.ValueOf(lists)
-})}
-
 func (r rbacRule) String() string {
-	on := cmp.Or(strings.Join(r.resources, "+"), when(len(r.urls) > 0, "URLs"))
-	words := strings.Join(r.verbs, "/") + when(on != "", " on "+on)
+	on := cmp.Or(strings.Join(r.resources, "+"), text.When(len(r.urls) > 0, "URLs"))
+	words := strings.Join(r.verbs, "/") + text.When(on != "", " on "+on)
 	if len(r.names) > 0 {
 		words += " named " + strings.Join(r.names, "+")
 	}
-	return words + when(slices.Contains(r.groups, "*"), " in every API group (*)")
+	return words + text.When(slices.Contains(r.groups, "*"), " in every API group (*)")
 }
 
 func has(list []string, member string) bool {
@@ -95,13 +86,6 @@ func (r rbacRule) beyond(others []rbacRule) (rbacRule, bool) {
 	return left, len(left.verbs) > 0
 }
 
-func including(list []string, member string) []string {
-	if slices.Contains(list, member) {
-		return list
-	}
-	return append(list, member)
-}
-
 // gainedRules returns what a list of rules has come to allow.
 func gainedRules(d change.Delta) (gained []rbacRule) {
 	before := rulesIn(d.Before)
@@ -148,7 +132,7 @@ func gravity(rules []rbacRule, everywhere bool) string {
 			}
 		}
 	}
-	return either(listed("allows", sweeping), when(len(powers) > 0, "can "+strings.Join(powers, ", ")))
+	return either(listed("allows", sweeping), text.When(len(powers) > 0, "can "+strings.Join(powers, ", ")))
 }
 
 func wordRules(verb string, rules []rbacRule) string {

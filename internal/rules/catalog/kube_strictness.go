@@ -7,6 +7,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
+	"offtrail/internal/model/text"
 )
 
 // The settings that say whether admission refuses a request, and the values with which they do, or let it through.
@@ -32,7 +33,7 @@ func strictness(v laxjson.Value, values []string) map[string]int {
 				walk(member, within, name)
 			}
 		case slices.Contains(strictnessKeys, key) && slices.Contains(values, strings.ToLower(v.String())):
-			counts[strings.TrimRight(within, "/")+" "+when(key == "failurePolicy", key)]++
+			counts[strings.TrimRight(within, "/")+" "+text.When(key == "failurePolicy", key)]++
 		}
 	}
 	walk(v, "", "")
@@ -41,10 +42,10 @@ func strictness(v laxjson.Value, values []string) map[string]int {
 
 var relaxed = FieldCheck{When: "it refuses less than it did", Severity: change.High, Techniques: disablesTools, Test: func(c *Call, d change.Delta) string {
 	if d.Before.Known() && !d.Before.IsDigest() {
-		return when(refusesLess(d), "it refuses less than it did")
+		return text.When(refusesLess(d), "it refuses less than it did")
 	}
 	// With the past unknown, only a patch shows that this write is what relaxed it.
-	return when(c.Kube.Verb == "patch" && patchPermits(c.Kube.Request), "it is set to let requests through")
+	return text.When(c.Kube.Verb == "patch" && patchPermits(c.Kube.Request), "it is set to let requests through")
 }}
 
 // refusesLess reports whether fewer settings refuse, or one that did has come to let requests through.

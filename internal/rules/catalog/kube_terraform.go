@@ -4,33 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/record/tfvalue"
 )
-
-// managedAs returns a kind of object with the Terraform type that manages it.
-func (k *Kind) managedAs(name string, fields ...Field) *Kind {
-	k.Terraform = append(k.Terraform, whole(name, k.keyInTerraform(), "{name}", fields...))
-	return k
-}
-
-// partlyManagedAs returns a kind of object with a Terraform type that manages some of its fields.
-func (k *Kind) partlyManagedAs(name string, fields ...Field) *Kind {
-	k.Terraform = append(k.Terraform, part(name, k.keyInTerraform(), "", fields...))
-	return k
-}
-
-func (k *Kind) keyInTerraform() string {
-	return "k8s:" + cmp.Or(when(k.Parent != nil, "{metadata.namespace}"), "-") + "/" + k.Object.Resource + "/{metadata.name}"
-}
-
-// terraformShaped returns a field with its attribute, which shape makes into what the object would hold.
-func (f Field) terraformShaped(path string, shape func(laxjson.Value) any) Field {
-	read := f.Form.API
-	f.Form.Terraform = func(v laxjson.Value) change.Value { return read(change.ValueOf(shape(v)).JSON()) }
-	return f.terraform(path)
-}
 
 func asIs(v laxjson.Value) any { return tfvalue.Canonical(v) }
 

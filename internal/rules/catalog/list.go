@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/text"
 )
 
 // Entry describes a rule to a reader.
@@ -42,15 +43,15 @@ func List() []Entry {
 	var entries []Entry
 	for _, s := range registered.services {
 		for _, name := range s.names() {
-			entries = append(entries, s.rules[name].entry(s.name))
+			entries = append(entries, entryOf(s.rules[name], s.name))
 		}
 	}
 	return entries
 }
 
-func (rule *Rule) entry(service string) Entry {
+func entryOf(rule *Rule, service string) Entry {
 	e := Entry{
-		Action: service + ":" + rule.Name, Resource: rule.On.Noun, Summary: rule.outline(),
+		Action: service + ":" + rule.Name, Resource: rule.On.Noun, Summary: outline(rule),
 		Severity: rule.Severity, MaxSeverity: rule.Severity, Techniques: change.Techniques{}.With(rule.Techniques...),
 	}
 	for _, field := range rule.Sets {
@@ -87,7 +88,7 @@ func (e *Entry) addCondition(condition string, severity change.Severity, techniq
 }
 
 // outline is the rule's sentence with its blanks named: "Attach <policyArn> to <role>".
-func (rule *Rule) outline() string {
+func outline(rule *Rule) string {
 	var b strings.Builder
 	for says := strings.TrimSuffix(rule.Says, ": {diff}"); says != ""; {
 		literal, rest, found := strings.Cut(says, "{")
@@ -98,7 +99,7 @@ func (rule *Rule) outline() string {
 		if blank == "it" {
 			blank = rule.On.Noun
 		}
-		b.WriteString(when(found, "<"+blank+">"))
+		b.WriteString(text.When(found, "<"+blank+">"))
 	}
 	return strings.ToUpper(b.String()[:1]) + b.String()[1:]
 }

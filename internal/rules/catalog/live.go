@@ -6,7 +6,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
-	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -44,36 +44,6 @@ type Found struct {
 	Optional bool
 	// Respells, if set, reports whether AWS could have made the second value out of the first.
 	Respells func(given, live change.Value) bool
-}
-
-// ScanActions lists the permissions that a scan takes.
-func ScanActions() (actions []string) {
-	for _, k := range Kinds() {
-		if k.Live != nil {
-			actions = append(actions, k.Live.Actions...)
-		}
-	}
-	slices.Sort(actions)
-	return slices.Compact(actions)
-}
-
-// ScopeOf returns the start that a key shares with all that are listed with it, or "" if no scan reads it.
-func ScopeOf(key string) string {
-	if o, ok := resource.ParseObject(key); ok {
-		o.Name = ""
-		return o.Key()
-	}
-	k := KindOf(key)
-	if k == nil || k.Live == nil {
-		return ""
-	}
-	return k.scope(strings.TrimSuffix(key, resource.Short(key)), ClusterOf(key))
-}
-
-// scope is [ScopeOf], given the ARN up to its last field.
-func (k *Kind) scope(place, clusterName string) string {
-	_, pattern, _ := strings.Cut(k.Key, ":")
-	return place + strings.TrimSuffix(pattern, "*") + when(k.Parent == cluster, clusterName+"/")
 }
 
 func (f Field) moving() Field {
@@ -131,4 +101,10 @@ func allRespelled(respells func(given, live change.Value) bool, fields ...Field)
 		fields[i].Found.Respells = respells
 	}
 	return fields
+}
+
+// scope returns the start of the keys that are listed together, given an ARN up to its last field and any cluster.
+func (k *Kind) scope(place, clusterName string) string {
+	_, pattern, _ := strings.Cut(k.Key, ":")
+	return place + strings.TrimSuffix(pattern, "*") + text.When(k.Parent != nil, clusterName+"/")
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -73,12 +74,12 @@ func (l *Locator) target(r *cloudtrail.Record) Target {
 		if r.Service == "iam" {
 			label = func(name string) string { return strings.Replace(name, "/", " ", 1) }
 		}
-		if l == namedUser && deniedNoun(arn) == "group" { // Membership is authorized on the group, and the user goes unnamed.
+		if l.Noun == "user" && deniedNoun(arn) == "group" { // Membership is authorized on the group, and the user goes unnamed.
 			label = func(string) string { return article(l.Noun) }
 		}
 	}
 	if arn == "" {
-		return Target{Label: article(l.Noun), Cluster: when(r.Service == "eks", r.Param("clusterName", "name"))}
+		return Target{Label: article(l.Noun), Cluster: text.When(r.Service == "eks", r.Param("clusterName", "name"))}
 	}
 	return targetAt(arn, label)
 }
@@ -115,13 +116,6 @@ func targetAt(arn string, label func(string) string) Target {
 	return t
 }
 
-func article(noun string) string {
-	if strings.ContainsAny(noun[:1], "aeioAEIO") || strings.HasPrefix(noun, "SSH") || strings.HasPrefix(noun, "MFA") {
-		return "an " + noun
-	}
-	return "a " + noun
-}
-
 var deniedOn = regexp.MustCompile(`on resource: (?:(arn:[^\s*]+?)|(role|user|group) ([\w+=,.@-]+?))\.?(?: |$)`)
 
 // deniedResource reads the resource from a denial's message, since most denied calls log no parameters.
@@ -143,18 +137,6 @@ func deniedNoun(arn string) string {
 	return noun
 }
 
-// ClusterOf returns the EKS cluster that a resource key belongs to, or "".
-func ClusterOf(key string) string {
-	name := resource.Short(key)
-	if rest, ok := strings.CutPrefix(name, "log-group:/aws/eks/"); ok && strings.HasSuffix(rest, "/cluster") {
-		return strings.TrimSuffix(rest, "/cluster")
-	}
-	if parts := strings.Split(name, "/"); strings.Contains(key, ":eks:") && len(parts) > 1 && parts[0] != "eks-anywhere-subscription" {
-		return parts[1]
-	}
-	return ""
-}
-
 func byParam(paths ...string) func(*cloudtrail.Record) string {
 	return func(r *cloudtrail.Record) string { return r.Param(paths...) }
 }
@@ -167,3 +149,26 @@ func ofRegion(noun, service, name string) *Locator {
 		Label: func(string) string { return noun },
 	}
 }
+
+func labelled(noun string) func(string) string {
+	return func(name string) string {
+		_, id, _ := strings.Cut(name, "/")
+		return noun + " " + id
+	}
+}
+
+// arnsOf returns the ARN of each name that is not one already.
+func arnsOf(r *cloudtrail.Record, service, prefix string, names ...string) (arns []string) {
+	for _, name := range names {
+		switch {
+		case name == "" || strings.Contains(name, "alias/"): // No record says which key an alias is.
+		case strings.HasPrefix(name, "arn:"):
+			arns = append(arns, name)
+		default:
+			arns = append(arns, r.ARN(service, prefix+name))
+		}
+	}
+	return arns
+}
+
+func byName(r *cloudtrail.Record) string { return r.Param("name") }

@@ -8,6 +8,7 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 	"offtrail/internal/record/tfvalue"
 )
@@ -50,12 +51,12 @@ var logGroup = &Kind{
 			Name: "PutSubscriptionFilter", Says: "subscribe {destinationArn} to {it}", Severity: change.Info,
 			Sets: []Field{
 				logsSubscription("destination", byParam("destinationArn")).checked(logsCut("a subscription is redirected", func(_ *Call, d change.Delta) string {
-					return when(d.Before.Known() && d.Before != change.ValueOf(""), "it replaces "+resource.Short(d.Before.String()))
+					return text.When(d.Before.Known() && d.Before != change.ValueOf(""), "it replaces "+resource.Short(d.Before.String()))
 				})...),
 				logsSubscription("pattern", byParam("filterPattern")).checked(logsCut("a subscription's pattern is replaced or narrowed", func(c *Call, d change.Delta) string {
 					destination := c.Before.Get(strings.TrimSuffix(d.Field, "pattern") + "destination")
 					replaced := d.Before.Known() && destination != change.ValueOf("")
-					return when(replaced && d.After != change.ValueOf(""), "its pattern is now "+d.After.String())
+					return text.When(replaced && d.After != change.ValueOf(""), "its pattern is now "+d.After.String())
 				})...),
 			},
 		},
@@ -87,7 +88,7 @@ var logsAccountPolicy = &Kind{
 				Test: func(c *Call) string {
 					kind := c.Param("policyType")
 					restated := c.Before.Get(logsPolicyDocument.Name) == valueOf(c.Params.Get("policyDocument")) && c.Before.Get(logsPolicyDocument.Name).Known()
-					return when(!restated && (kind == "DATA_PROTECTION_POLICY" || kind == "TRANSFORMER_POLICY"), "it alters what readers of the account's logs see")
+					return text.When(!restated && (kind == "DATA_PROTECTION_POLICY" || kind == "TRANSFORMER_POLICY"), "it alters what readers of the account's logs see")
 				},
 			}},
 		},
@@ -96,7 +97,7 @@ var logsAccountPolicy = &Kind{
 			Checks: []Check{{
 				When: "it is a subscription", Severity: change.High, Techniques: blindsLogs,
 				Test: func(c *Call) string {
-					return when(logsPolicySubscribes(c), "the account's logs are no longer forwarded")
+					return text.When(logsPolicySubscribes(c), "the account's logs are no longer forwarded")
 				},
 			}},
 		},
@@ -115,7 +116,7 @@ var policyRetention = regexp.MustCompile(`(?i)"retention\w*days"\s*:\s*"?(\d+)`)
 var logsPolicyReplaced = FieldCheck{
 	When: "an account-wide subscription is altered", Severity: change.Medium, Techniques: blindsLogs,
 	Test: func(c *Call, d change.Delta) string {
-		return when(d.Before.Known() && logsPolicySubscribes(c), "it alters which logs are forwarded, or where")
+		return text.When(d.Before.Known() && logsPolicySubscribes(c), "it alters which logs are forwarded, or where")
 	},
 }
 
@@ -156,7 +157,7 @@ func logsCut(what string, test func(*Call, change.Delta) string) []FieldCheck {
 	return []FieldCheck{
 		{When: what + " in a cluster's or a trail's group", Severity: change.High, Techniques: blindsLogs, Test: func(c *Call, d change.Delta) string {
 			cut, held := test(c, d), logsHeld(c)
-			return when(cut != "" && held != "", cut+"; "+held)
+			return text.When(cut != "" && held != "", cut+"; "+held)
 		}},
 		{When: what + " in another group", Severity: change.Low, Test: test},
 	}

@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"offtrail/internal/model/change"
-	"offtrail/internal/model/laxjson"
-	"offtrail/internal/model/resource"
 )
 
 // Difference is what a scan found that no record explains.
@@ -27,9 +25,9 @@ var observations = map[Life]string{
 
 // Observed returns a sight's reading as that of the calls which would have made a difference.
 func (r *Reading) Observed(found Difference) *Reading {
-	rule := &Rule{On: r.rule.On, Life: found.Life, Says: observations[found.Life], Severity: change.Info, around: r.rule.around}
+	rule := &Rule{On: r.rule.On, Life: found.Life, Says: observations[found.Life], Severity: change.Info, around: r.rule.around, Besides: r.kind.besides}
 	observed := &Reading{Target: r.Target, Effect: Effect{Life: found.Life}, Sight: r.Sight, rule: rule, record: r.record, kube: r.kube, outcome: change.Succeeded, ties: r.ties}
-	k, room := r.kind(), maxSetBytes
+	k, room := r.kind, maxSetBytes
 	if found.Life != "" {
 		rule.include(k.wouldMake(found.Life))
 	}
@@ -54,13 +52,6 @@ func (r *Reading) inFull(d change.Delta) change.Value {
 	return d.After
 }
 
-func (r *Reading) kind() *Kind {
-	if r.kube != nil {
-		return watchedKind(r.kube, []string{"*"})
-	}
-	return KindOf(r.Resource)
-}
-
 // isGranted reports whether a field is one that a resource is given only after it is made.
 func (k *Kind) isGranted(name string) bool {
 	_, atOnce := (&Kind{Fields: k.wouldMake(Creates).Sets}).Field(name)
@@ -70,7 +61,7 @@ func (k *Kind) isGranted(name string) bool {
 // include adds another rule's weight. A check that only adds words is about a call, of which there is none.
 func (rule *Rule) include(other *Rule) {
 	rule.Severity = max(rule.Severity, other.Severity)
-	rule.Techniques = append(rule.Techniques, other.Techniques...)
+	rule.Techniques, rule.Untied = append(rule.Techniques, other.Techniques...), append(rule.Untied, other.Untied...)
 	rule.Checks = append(rule.Checks, slices.DeleteFunc(slices.Clone(other.Checks), func(c Check) bool { return c.When == "" })...)
 }
 
@@ -107,12 +98,8 @@ func (k *Kind) wouldSet(d change.Delta) (*Rule, []FieldCheck) {
 	return cmp.Or(like, &Rule{Severity: change.Medium}), checks
 }
 
-// Dangers words what is grave in a resource as it stands, however it came to be so.
-func Dangers(key, account string, fields Fields, in Circumstances) (words []string) {
-	r := See(key, account, resource.Region(key), laxjson.Value{})
-	if r == nil {
-		return nil
-	}
+// Dangers words what is grave in a sight's resource when it has some fields, however they came to be so.
+func (r *Reading) Dangers(fields Fields, in Circumstances) (words []string) {
 	in.Before = Fields{}
 	c := &Call{Record: r.record, Kube: r.kube, Target: r.Target, Circumstances: in}
 	for name, value := range fields.All() {
@@ -124,7 +111,7 @@ func Dangers(key, account string, fields Fields, in Circumstances) (words []stri
 			continue
 		}
 		d := change.Delta{Field: s.Field, After: s.Value}
-		like, checks := r.kind().wouldSet(d)
+		like, checks := r.kind.wouldSet(d)
 		checks = slices.DeleteFunc(slices.Clone(checks), func(check FieldCheck) bool { return check.OfWrite })
 		if !c.raiseFirst(checks, d) && like.Severity == change.Critical {
 			c.raise(onOff(d.Field, d), like.Severity, nil)

@@ -6,6 +6,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 	"offtrail/internal/rules/policy"
 )
@@ -14,7 +15,7 @@ import (
 func inOrganization(noun, prefix, answered string, params ...string) *Locator {
 	return &Locator{Noun: noun, Label: labelled(noun), Find: func(r *cloudtrail.Record) string {
 		id := cmp.Or(r.Param(params...), r.Response.Get(answered).String())
-		return when(id != "", r.ARN("organizations", prefix+id))
+		return text.When(id != "", r.ARN("organizations", prefix+id))
 	}}
 }
 
@@ -44,10 +45,8 @@ var loosened = FieldCheck{When: "a control policy is loosened, or its earlier co
 		return "its earlier content is unknown, so it may be looser"
 	}
 	dropped := listed("no longer denies", uncovered(before.Denials(), after.Denials()))
-	return cmp.Or(either(dropped, listed("allows", uncovered(after.Grants(), before.Grants()))), when(!after.KeepsDenials(before), "a Deny may be narrower"))
+	return cmp.Or(either(dropped, listed("allows", uncovered(after.Grants(), before.Grants()))), text.When(!after.KeepsDenials(before), "a Deny may be narrower"))
 }}
-
-func byName(r *cloudtrail.Record) string { return r.Param("name") }
 
 var organizationPolicy = &Kind{
 	Key:    "organizations:policy/*",
@@ -65,7 +64,7 @@ var organizationPolicy = &Kind{
 		Rule{
 			Name: "DetachPolicy", Says: "detach {it} from {targetId}", Severity: change.Medium, Sets: []Field{guardTargets.memberIs("targetId", change.Absent)},
 			Checks: []Check{{When: "it may be a service or resource control policy", Severity: change.High, Test: func(c *Call) string {
-				return when(isGuardRail(c), "its limits no longer hold there")
+				return text.When(isGuardRail(c), "its limits no longer hold there")
 			}}},
 		},
 	),
@@ -109,7 +108,7 @@ var organization = &Kind{
 		Rule{
 			Name: "DisablePolicyType", Says: "disable {policyType} in {it}", Severity: change.Medium, Sets: []Field{policyTypes.memberIs("policyType", change.Absent)},
 			Checks: []Check{{When: "it is a type of control policy", Severity: change.High, Test: func(c *Call) string {
-				return when(strings.HasSuffix(c.Param("policyType"), "_CONTROL_POLICY"), "every such policy is detached")
+				return text.When(strings.HasSuffix(c.Param("policyType"), "_CONTROL_POLICY"), "every such policy is detached")
 			}}},
 		},
 		Rule{Name: "EnableAWSServiceAccess", Says: "let {servicePrincipal} act across {it}", Severity: change.Medium, Sets: []Field{trustedServices.memberIs("servicePrincipal", change.True)}},
@@ -117,7 +116,7 @@ var organization = &Kind{
 			Name: "DisableAWSServiceAccess", Says: "stop {servicePrincipal} acting across {it}", Severity: change.Medium,
 			Sets: []Field{trustedServices.memberIs("servicePrincipal", change.Absent)},
 			Checks: []Check{{When: "it is CloudTrail", Severity: change.High, Techniques: blindsLogs, Test: func(c *Call) string {
-				return when(c.Param("servicePrincipal") == "cloudtrail.amazonaws.com", "organization trails stop logging its members")
+				return text.When(c.Param("servicePrincipal") == "cloudtrail.amazonaws.com", "organization trails stop logging its members")
 			}}},
 		},
 	),

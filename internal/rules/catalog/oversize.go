@@ -48,7 +48,7 @@ func (OutOfReach) All() iter.Seq2[string, change.Value] { return Fields{}.All() 
 
 // unlogged applies to every call.
 var unlogged = Check{When: "its parameters were too large to be logged", Severity: change.High, Techniques: blindsLogs, Test: func(c *Call) string {
-	return when(c.Kube == nil && isCut(c.Params), "its parameters were too large to be logged")
+	return text.When(c.Kube == nil && isCut(c.Params), "its parameters were too large to be logged")
 }}
 
 // raiseWorst records that some checks had nothing to read, and reports whether any could have applied.
@@ -66,7 +66,7 @@ func (c *Call) raiseWorst(words string, checks []FieldCheck) bool {
 
 // outgrown is for a field whose checks look for what it has lost. It claims no technique, since a pipeline may well keep a large one.
 var outgrown = FieldCheck{When: "what it replaces was too large to be compared", Severity: change.High, Test: func(_ *Call, d change.Delta) string {
-	return when(d.Before.IsDigest(), "it may be weaker, since what it replaces was too large to be compared")
+	return text.When(d.Before.IsDigest(), "it may be weaker, since what it replaces was too large to be compared")
 }}
 
 // gravestDiff returns a diff within its limit, keeping first the fields that raised a remark.

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/glob"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/rules/origin"
 	"offtrail/internal/rules/policy"
 )
@@ -21,31 +21,6 @@ func gained(verb string, d change.Delta, list func(policy.Policy) []string) stri
 		return ""
 	}
 	return listed(verb, without(after, list(policy.Of(d.Before))))
-}
-
-// without returns the members of a that are not in b, whatever their case.
-func without(a, b []string) []string {
-	return slices.DeleteFunc(slices.Clone(a), func(s string) bool {
-		return slices.ContainsFunc(b, func(other string) bool { return strings.EqualFold(s, other) })
-	})
-}
-
-// listed words a list after a verb, or is "" for an empty one.
-func listed(verb string, list []string) string {
-	const most = 4
-	if len(list) > most {
-		list = append(list[:most-1:most-1], fmt.Sprintf("%d more", len(list)-most+1))
-	}
-	return when(len(list) > 0, verb+" "+strings.Join(list, ", "))
-}
-
-func reversed(d change.Delta) change.Delta {
-	return change.Delta{Field: d.Field, Before: d.After, After: d.Before}
-}
-
-// either joins the words that there are.
-func either(words ...string) string {
-	return strings.Join(slices.DeleteFunc(words, func(s string) bool { return s == "" }), "; ")
 }
 
 // grantsMoved only informs the summary.
@@ -64,7 +39,7 @@ func uncovered(a, b []string) []string {
 var permissionChecks = []FieldCheck{
 	writesPower,
 	{When: "it drops a Deny", Severity: change.Medium, Test: func(_ *Call, d change.Delta) string {
-		return when(d.After.Known(), listed("no longer denies", uncovered(policy.Of(d.Before).Denials(), policy.Of(d.After).Denials())))
+		return text.When(d.After.Known(), listed("no longer denies", uncovered(policy.Of(d.Before).Denials(), policy.Of(d.After).Denials())))
 	}},
 	grantsMoved("allows"),
 }
@@ -79,22 +54,12 @@ var trustChecks = []FieldCheck{
 	grantsMoved("trusts"),
 }
 
-// opensToOutsiders words whom a policy of a key or a bucket lets in, beyond the call's account and those that the config names.
-// Going by the accounts that the ledger has seen would make that depend on the order of arrival.
-func opensToOutsiders(c *Call) string {
-	after := c.After(bucketPolicy) // A key's has the same name.
-	if !slices.ContainsFunc(c.sets, func(s Setting) bool { return s.Field == bucketPolicy.Name }) || c.Restates() {
-		return ""
-	}
-	return listed("trusts", policy.Of(after).Outsiders(append(c.Config.Insiders(), c.Account)...))
-}
-
 // altersTrustedPrincipal is for calls that change who can act as a role or user, or what it may do.
 var altersTrustedPrincipal = []Check{{When: "it is a configured pipeline or controller", Severity: change.Critical, Test: func(c *Call) string {
 	if c.Resource == "" || c.Restates() {
 		return ""
 	}
-	path := cmp.Or(c.Param("path", "newPath"), c.Before.Get(iamPath.Name).JSON().String(), when(c.Name == "CreateRole" || c.Name == "CreateUser", "/"))
+	path := cmp.Or(c.Param("path", "newPath"), c.Before.Get(iamPath.Name).JSON().String(), text.When(c.Name == "CreateRole" || c.Name == "CreateUser", "/"))
 	kind, name, _ := strings.Cut(c.Resource, "/")
 	as := func(name string) string { return trustedAs(c.Config, kind+cmp.Or(path, "/")+name, path != "") }
 	return cmp.Or(as(name), as(cmp.Or(c.Param("newUserName"), name)))

@@ -37,7 +37,7 @@ var unlisted = map[string]*Locator{"eks": anyEKS, "iam": anyIAM}
 func newRegistry(kinds []*Kind) (*registry, error) {
 	r := &registry{objects: map[string]*Kind{}}
 	for _, declared := range kinds {
-		k, err := declared.completed()
+		k, err := declared.completed(everyCall)
 		if err != nil {
 			return nil, err
 		}

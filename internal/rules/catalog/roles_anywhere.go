@@ -4,6 +4,7 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/laxjson"
+	"offtrail/internal/model/text"
 )
 
 var (
@@ -23,7 +24,7 @@ var trustAnchor = &Kind{
 		Rule{
 			Name: "CreateTrustAnchor", Life: Creates, Says: "create {it}, named {name}: " + anchorTrusts, Severity: change.High, Techniques: addsCredentials,
 			Sets: []Field{anchorSource, anywhereEnabled}, Names: byName,
-			Checks: []Check{{Test: func(c *Call) string { return when(c.Param("enabled") == "false", "it is not enabled yet") }}},
+			Checks: []Check{{Test: func(c *Call) string { return text.When(c.Param("enabled") == "false", "it is not enabled yet") }}},
 		},
 		Rule{Name: "UpdateTrustAnchor", Says: "update {it}", Severity: change.Medium, Names: byName, Sets: []Field{anchorSource.checked(FieldCheck{
 			When: "its certificate authority is replaced", Severity: change.High, Techniques: addsCredentials, OfWrite: true,

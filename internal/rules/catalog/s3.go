@@ -5,6 +5,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -22,7 +23,7 @@ var bucket = &Kind{
 		Noun: "bucket",
 		Find: func(r *cloudtrail.Record) string {
 			name := r.Param("bucketName")
-			return when(name != "", r.ARN("s3", name))
+			return text.When(name != "", r.ARN("s3", name))
 		},
 		Label: func(name string) string { return "bucket " + name },
 	},
@@ -39,7 +40,7 @@ var bucket = &Kind{
 		Rule{Name: "DeleteBucket", Life: Deletes, Says: "delete {it}", Severity: change.Medium, Checks: []Check{ofTrail(change.High, "the trail has nowhere to deliver logs")}},
 		Rule{
 			Name: "PutBucketPolicy", Says: "replace the policy of {it}", Severity: change.Medium,
-			Sets: []Field{bucketPolicy.checked(trustChecks...)}, Checks: []Check{shutsOutTrail(bucketPolicy, "s3:PutObject")},
+			Sets: []Field{bucketPolicy.checked(trustChecks...)}, Checks: []Check{shutsOutTrail(bucketPolicy, "s3:PutObject")}, Untied: opensToOutsiders,
 		},
 		Rule{
 			Name: "DeleteBucketPolicy", Says: "remove the policy of {it}", Severity: change.Medium,
@@ -71,7 +72,7 @@ func bucketLogging(r *cloudtrail.Record) []Setting {
 }
 
 func bucketLoggingOff(_ *Call, d change.Delta) string {
-	return when(d.After == change.False, onOff("access logs", d))
+	return text.When(d.After == change.False, onOff("access logs", d))
 }
 
 // bucketExpiration reads the soonest that any enabled rule expires an object.
@@ -94,6 +95,6 @@ func bucketExpiration(r *cloudtrail.Record) []Setting {
 func bucketOfTrail(test func(*Call, change.Delta) string) func(*Call, change.Delta) string {
 	return func(c *Call, d change.Delta) string {
 		cut, held := test(c, d), trailHeld(c, strings.Contains(c.Resource, "cloudtrail"))
-		return when(cut != "" && held != "", cut+"; "+held)
+		return text.When(cut != "" && held != "", cut+"; "+held)
 	}
 }

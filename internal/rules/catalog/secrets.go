@@ -8,6 +8,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -33,7 +34,7 @@ var secret = &Kind{
 	On: &Locator{
 		Noun: "declared secret",
 		Find: func(r *cloudtrail.Record) string {
-			return when(secretID(r) != "", r.ARN("secretsmanager", "secret:"+secretNames(secretID(r))[0]))
+			return text.When(secretID(r) != "", r.ARN("secretsmanager", "secret:"+secretNames(secretID(r))[0]))
 		},
 		Label: func(name string) string { return "secret " + strings.TrimPrefix(name, "secret:") },
 	},
@@ -54,14 +55,6 @@ var secret = &Kind{
 		},
 		{Name: "DeleteResourcePolicy", Says: "remove the resource policy of {it}", Severity: change.Medium, Sets: []Field{resourcePolicy.is(change.Absent)}},
 	})),
-}
-
-// onlyWhere confines rules to the few resources on which their calls are changes.
-func onlyWhere(applies func(*cloudtrail.Record, Scope) bool, rules []Rule) []Rule {
-	for i := range rules {
-		rules[i].only = applies
-	}
-	return rules
 }
 
 func isDeclared(r *cloudtrail.Record, s Scope) bool {

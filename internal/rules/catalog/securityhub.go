@@ -5,6 +5,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
+	"offtrail/internal/model/text"
 )
 
 // BatchUpdateFindings is left out: it is everyday triage, and integrations call it for every finding.
@@ -34,7 +35,7 @@ var securityHub = &Kind{
 						off = append(off, update.Key("securityControlId").String())
 					}
 				}
-				return when(off != nil, "disabled "+change.SetOf(off).String())
+				return text.When(off != nil, "disabled "+change.SetOf(off).String())
 			}}},
 		},
 		{Name: "CreateAutomationRule", Says: "add automation rule {ruleName} to {it}", Severity: change.Low, Checks: securityHubSuppresses},
@@ -49,7 +50,9 @@ var securityHubControl = &Kind{
 		{Name: "UpdateStandardsControl", Says: "update {it}: {diff}", Severity: change.Low, Sets: []Field{
 			param("controlStatus").checked(FieldCheck{
 				When: "the control is disabled", Severity: change.Medium, Techniques: disablesTools,
-				Test: func(_ *Call, d change.Delta) string { return when(d.After == change.ValueOf("DISABLED"), describe(d)) },
+				Test: func(_ *Call, d change.Delta) string {
+					return text.When(d.After == change.ValueOf("DISABLED"), describe(d))
+				},
 			}),
 		}},
 	},
@@ -57,7 +60,7 @@ var securityHubControl = &Kind{
 
 var securityHubSuppresses = []Check{{When: "a rule suppresses findings", Severity: change.Medium, Techniques: disablesTools, Test: func(c *Call) string {
 	rules := append(c.Params.Get("updateAutomationRulesRequestItems").Items(), c.Params)
-	return when(slices.ContainsFunc(rules, func(rule laxjson.Value) bool {
+	return text.When(slices.ContainsFunc(rules, func(rule laxjson.Value) bool {
 		return rule.Key("ruleStatus").String() != "DISABLED" && slices.ContainsFunc(rule.Key("actions").Items(), func(action laxjson.Value) bool {
 			return action.Get("findingFieldsUpdate.workflow.status").String() == "SUPPRESSED"
 		})

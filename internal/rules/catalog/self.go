@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"offtrail/internal/model/change"
-	"offtrail/internal/model/config"
 	"offtrail/internal/model/glob"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -25,32 +25,6 @@ var LogFilters = []string{WritesFilter, CutFilter}
 
 // MemberRole is the role in another account through which the hub reads it.
 const MemberRole = OwnPrefix + "-reader"
-
-// Scope names the few resources that are watched in services that otherwise are not.
-type Scope struct {
-	// Own has the names and ids of offtrail's parts that do not start with OwnPrefix.
-	Own []string
-	// Secrets has the names or ARNs of the secrets that the config declares.
-	Secrets []string
-	// Watch has the calls that the config adds, and Unwatched the families that it leaves out.
-	Watch     config.Watches
-	Unwatched []config.Family
-	// stored says that the record was once taken, and so still is.
-	stored bool
-}
-
-// Everything is the scope in which a stored record is read again.
-var Everything = Scope{Own: []string{"*"}, Secrets: []string{"*"}, stored: true}
-
-// owns reports whether a name, ARN, URL or id is that of a part of offtrail.
-func (s Scope) owns(name string) bool {
-	for part := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == ':' || r == '/' }) {
-		if strings.EqualFold(part, OwnPrefix) || glob.MatchFold(OwnPrefix+"-*", part) || glob.Any(s.Own, part) {
-			return true
-		}
-	}
-	return false
-}
 
 // Part is a kind of resource that offtrail is made of, and the calls that can harm one.
 type Part struct {
@@ -91,7 +65,7 @@ func (p Part) nameIn(r *cloudtrail.Record, s Scope) string {
 		}
 	}
 	names = append(names, deniedResource(r))
-	if i := slices.IndexFunc(names, s.owns); i >= 0 {
+	if i := slices.IndexFunc(names, func(name string) bool { return owns(s, name) }); i >= 0 {
 		return names[i]
 	}
 	return ""
@@ -137,7 +111,7 @@ var disarms = Check{When: "it alters one of offtrail's roles or subscriptions", 
 		return "it is one of offtrail's own subscriptions"
 	}
 	isCanary := strings.HasPrefix(resource.Name(c.Resource), OwnPrefix+"-canary") // It is there to be tagged, and can do nothing.
-	return when(isOwnRole(c.Resource) && !isCanary && !strings.Contains(strings.ToLower(c.Name), "tag"), "it is one of offtrail's own roles")
+	return text.When(isOwnRole(c.Resource) && !isCanary && !strings.Contains(strings.ToLower(c.Name), "tag"), "it is one of offtrail's own roles")
 }}
 
 // ownKeyRules take the place of the rules for any key where the key is offtrail's.
@@ -150,3 +124,16 @@ var ownKeyRules = func() map[string]*Rule {
 	}
 	return rules
 }()
+
+// owns reports whether a name, ARN, URL or id is that of a part of offtrail.
+func owns(s Scope, name string) bool {
+	for part := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == ':' || r == '/' }) {
+		if strings.EqualFold(part, OwnPrefix) || glob.MatchFold(OwnPrefix+"-*", part) || glob.Any(s.Own, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// ownKinds has one for each part but the key, which shares its calls with every other.
+var ownKinds = partKinds()

@@ -5,10 +5,7 @@ import (
 	"strings"
 
 	"offtrail/internal/model/change"
-	"offtrail/internal/model/laxjson"
-	"offtrail/internal/model/resource"
 	"offtrail/internal/record/cloudtrail"
-	"offtrail/internal/record/kubeaudit"
 )
 
 // Sight is one resource as a scan saw it.
@@ -31,52 +28,6 @@ const (
 	// UnrecordedMark is on those that may also go with no record.
 	UnrecordedMark = "(unrecorded)"
 )
-
-// See returns what a resource's content says by itself. Content that is missing says that the resource is.
-func See(key, account, region string, content laxjson.Value) *Reading {
-	r := &cloudtrail.Record{Account: account, Region: region, Params: content}
-	if o, ok := resource.ParseObject(key); ok {
-		return seeObject(o, r)
-	}
-	k := KindOf(key)
-	if k == nil || k.Live == nil {
-		return nil
-	}
-	r.Service = k.Service
-	arn := content.Get(k.Live.ARN).String()
-	if !strings.HasPrefix(arn, "arn:") || k.isAround() {
-		arn = key
-	}
-	reading := (&Rule{On: k.On.fixedAt(arn), Sets: k.Live.Sets, Marks: k.Live.Marks, Uses: k.Live.Uses, around: k.isAround()}).read(r)
-	status := content.Key("status").String()
-	sight := &Sight{
-		Resource: key, Gone: !content.Exists(), Unsettled: status != "" && status != "ACTIVE" || isCut(content),
-		Unrecorded: k.Live.ByAWS != nil && k.Live.ByAWS(content), MadeUnseen: k.ruleOfLife(Creates) == nil,
-	}
-	if sight.Unrecorded {
-		reading.mark(BuiltInMark)
-		reading.mark(UnrecordedMark)
-	}
-	return reading.seen(sight)
-}
-
-func seeObject(o resource.Object, r *cloudtrail.Record) *Reading {
-	content := r.Params
-	reading := ReadKube(&kubeaudit.Event{Verb: "update", Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, Response: content}, o.Cluster, []string{"*"})
-	if reading == nil {
-		return nil
-	}
-	reading.record = r
-	if content.Has("aggregationRule") { // Its rules follow those of other roles.
-		reading.Sets = slices.DeleteFunc(reading.Sets, func(s Setting) bool { return s.Field == roleRules.Name })
-	}
-	if content.Get("metadata.labels").Has("kubernetes.io/bootstrapping") || strings.HasPrefix(o.Name, "eks:") || o.Kind == "namespaces" && slices.Contains(builtInNamespaces, o.Name) {
-		reading.mark(BuiltInMark)
-	}
-	return reading.seen(&Sight{Resource: o.Key(), Gone: !content.Exists(), Unsettled: content.Get("metadata.deletionTimestamp").Exists() || isOmitted(content)})
-}
-
-var builtInNamespaces = []string{"default", "kube-system", "kube-public", "kube-node-lease"}
 
 func (r *Reading) mark(field string) {
 	r.Marks = append(r.Marks, Mark{r.Resource, Setting{Field: field, Value: change.True}})
@@ -108,3 +59,28 @@ func (k *Kind) ruleOfLife(life Life) *Rule {
 }
 
 func (k *Kind) isAround() bool { return len(k.Calls) > 0 && k.Calls[0].around }
+
+// UnsureMark says that a call has altered a resource without saying what it replaced, so that the next scan is a baseline.
+const UnsureMark = "(unsure)"
+
+// See returns what the content of a resource of the kind says by itself. The record has the content as its parameters.
+func (k *Kind) See(key string, r *cloudtrail.Record) *Reading {
+	content := r.Params
+	r.Service = k.Service
+	arn := content.Get(k.Live.ARN).String()
+	if !strings.HasPrefix(arn, "arn:") || k.isAround() {
+		arn = key
+	}
+	reading := (&Rule{On: k.On.fixedAt(arn), Sets: k.Live.Sets, Marks: k.Live.Marks, Uses: k.Live.Uses, around: k.isAround()}).read(r)
+	reading.kind = k
+	status := content.Key("status").String()
+	sight := &Sight{
+		Resource: key, Gone: !content.Exists(), Unsettled: status != "" && status != "ACTIVE" || isCut(content),
+		Unrecorded: k.Live.ByAWS != nil && k.Live.ByAWS(content), MadeUnseen: k.ruleOfLife(Creates) == nil,
+	}
+	if sight.Unrecorded {
+		reading.mark(BuiltInMark)
+		reading.mark(UnrecordedMark)
+	}
+	return reading.seen(sight)
+}

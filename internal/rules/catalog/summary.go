@@ -64,8 +64,8 @@ func (r *Reading) expand(says string) string {
 			b.WriteString(text.Clip(r.Label, 2*maxQuoted))
 		case "cluster":
 			b.WriteString("cluster " + cmp.Or(text.Clip(r.Cluster, maxQuoted), "(not logged)"))
-		case "rules":
-			b.WriteString(text.Clip(wordPermissions(r.record), 2*maxQuoted))
+		case r.rule.Spells.Blank:
+			b.WriteString(text.Clip(r.rule.Spells.Words(r.record), 2*maxQuoted))
 		case "eventName":
 			b.WriteString(text.Clip(r.record.Name, maxQuoted))
 		default:
@@ -129,6 +129,3 @@ func transition(what string, d change.Delta, word func(change.Value) string) str
 	}
 	return what + " → " + text.Clip(word(d.After), maxQuoted)
 }
-
-// when returns a check's words if it applies.
-func when(applies bool, words string) string { return text.When(applies, words) }

@@ -27,6 +27,6 @@ func TestHowWritesOutsideIAMRead(t *testing.T) {
 	checkExamples(t, []example{
 		{"organizations:LeaveOrganization", "", nil, change.High, change.DisableLogs, "Took account 111122223333 out of its organization"},
 		{"organizations:DetachPolicy", `{"policyId":"p-1","targetId":"ou-1"}`, nil, change.High, "", "Detached organization policy p-1 from ou-1"},
-		{"rolesanywhere:CreateTrustAnchor", `{"name":"plant","enabled":false}`, nil, change.High, addsCredentials[0], "it is not enabled yet"},
+		{"rolesanywhere:CreateTrustAnchor", `{"name":"plant","enabled":false}`, nil, change.High, change.AddCredentials, "it is not enabled yet"},
 	})
 }

@@ -1,23 +1,17 @@
 package catalog
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
-	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/record/cloudtrail"
-	"offtrail/internal/record/kubeaudit"
-	"offtrail/internal/record/redact"
 )
 
 // Listing is what a scan found in one scope.
@@ -147,45 +141,6 @@ func (s *Survey) put(k *Kind, content laxjson.Value) (*Listing, error) {
 	return l, nil
 }
 
-// kept returns some members of a resource's content, in one spelling and without secrets.
-func kept(content laxjson.Value, keep func(member string) bool) string {
-	var members map[string]any
-	_ = json.Unmarshal([]byte(content.Raw()), &members) // It has been seen to be an object.
-	maps.DeleteFunc(members, func(member string, _ any) bool { return !keep(member) })
-	return redact.JSON(string(change.ValueOf(tidied(members))))
-}
-
-// plainDocument undoes a policy's URL encoding, which would hide its secrets, and drops its white space, of which IAM takes far more than the ledger keeps.
-func plainDocument(document string) string {
-	if strings.HasPrefix(document, "%") {
-		document, _ = url.PathUnescape(document)
-	}
-	var compact bytes.Buffer
-	if json.Compact(&compact, []byte(document)) != nil {
-		return document
-	}
-	return compact.String()
-}
-
-// tidied leaves out what is null, and makes policies plain.
-func tidied(v any) any {
-	switch v := v.(type) {
-	case map[string]any:
-		maps.DeleteFunc(v, func(_ string, member any) bool { return member == nil })
-		for key, member := range v {
-			v[key] = tidied(member)
-			if document, isText := member.(string); isText && strings.HasSuffix(key, "Document") {
-				v[key] = plainDocument(document)
-			}
-		}
-	case []any:
-		for i := range v {
-			v[i] = tidied(v[i])
-		}
-	}
-	return v
-}
-
 // ErrUnknownAnswer means that a JSON object is none that a scan reads.
 var ErrUnknownAnswer = errors.New("this is no answer that a scan reads")
 
@@ -240,51 +195,4 @@ func (s *Survey) join(k *Kind, answer laxjson.Value, cut bool) error {
 		}
 	}
 	return fmt.Errorf("these %s do not say whose they are; give the description of that %s before them", k.Live.With, k.On.Noun)
-}
-
-// addObjects takes in a Kubernetes object, or a list, which is whole for the kinds and namespaces that it holds.
-func (s *Survey) addObjects(answer laxjson.Value) error {
-	if s.Cluster == "" {
-		return errors.New("kubectl does not say which cluster this is; name it with --cluster")
-	}
-	objects, whole := []laxjson.Value{answer}, false
-	if answer.Has("items") {
-		objects, whole = answer.Key("items").Items(), answer.Get("metadata.continue").String() == ""
-	}
-	for _, object := range objects {
-		e := &kubeaudit.Event{Kind: resourceOf(object, answer), Namespace: object.Get("metadata.namespace").String(), Name: object.Get("metadata.name").String()}
-		k := watchedKind(e, s.Kinds)
-		if k == nil || e.Name == "" {
-			s.Unwatched++
-			continue
-		}
-		key := resource.Object{Cluster: s.Cluster, Namespace: e.Namespace, Kind: e.Kind, Name: e.Name}.Key()
-		l := s.listing(ScopeOf(key))
-		l.Items[key], l.Whole = keptObject(k, object), l.Whole || whole
-	}
-	return nil
-}
-
-// resourceOf names an object's kind as an audit event does. The items of a typed list leave that to the list.
-func resourceOf(object, list laxjson.Value) string {
-	kind := strings.ToLower(cmp.Or(object.Key("kind").String(), strings.TrimSuffix(list.Key("kind").String(), "List")))
-	switch {
-	case strings.HasSuffix(kind, "y") && !strings.HasSuffix(kind, "ay"):
-		kind = strings.TrimSuffix(kind, "y") + "ie"
-	case strings.HasSuffix(kind, "s"):
-		kind += "e"
-	}
-	group, _, grouped := strings.Cut(cmp.Or(object.Key("apiVersion").String(), list.Key("apiVersion").String()), "/")
-	return kind + "s" + when(grouped, "."+group)
-}
-
-// keptObject leaves out all that no field reads, such as a Secret's data and the annotations that may repeat it.
-func keptObject(k *Kind, object laxjson.Value) string {
-	content := kept(object, func(member string) bool {
-		return member != "metadata" && slices.ContainsFunc(k.Fields, func(f Field) bool { return f.Object.Keys[0] == member })
-	})
-	metadata := kept(object.Key("metadata"), func(member string) bool {
-		return slices.Contains([]string{"name", "namespace", "labels", "deletionTimestamp"}, member)
-	})
-	return laxjson.With(content, "metadata", metadata)
 }

@@ -9,9 +9,8 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
-	"offtrail/internal/model/laxjson"
 	"offtrail/internal/model/resource"
-	"offtrail/internal/record/cloudtrail"
+	"offtrail/internal/model/text"
 )
 
 // Ties is what is known of a resource apart from its state: what depends on it, and what people call it.
@@ -123,7 +122,7 @@ func (r *Reading) ownTies() Ties {
 		}
 	}
 	name, isTrail := strings.CutPrefix(LocalName(r.Resource), "cloudtrail:trail/")
-	return Ties{}.With(Ties{Clusters: clusters, Trails: []string{when(isTrail, name)}})
+	return Ties{}.With(Ties{Clusters: clusters, Trails: []string{text.When(isTrail, name)}})
 }
 
 // Mentions returns the ids in the record for which the ledger may know a name.
@@ -166,80 +165,13 @@ func (r *Reading) withNames(summary string) string {
 	return strings.NewReplacer(pairs...).Replace(summary)
 }
 
-// around returns rules for a resource that matters only through what uses it. Untied, it is info.
-func around(family config.Family, rules ...Rule) []Rule {
-	for i := range rules {
-		rules[i].around = true
+// trailMark is the field that names the trail which delivers to a log group or bucket.
+const trailMark = "trail"
+
+// trailHeld says which trail's logs the call's resource holds, going by its mark or else by its name.
+func trailHeld(c *Call, namedLikeOne bool) string {
+	if name := c.Before.Get(trailMark); name.Known() {
+		return "it holds the logs of trail " + name.String()
 	}
-	return inFamily(family, rules...)
-}
-
-// inFamily returns rules that the config can turn off together.
-func inFamily(family config.Family, rules ...Rule) []Rule {
-	for i := range rules {
-		rules[i].family = family
-	}
-	return rules
-}
-
-// ofTrail and ofCluster are checks that apply where one depends on the resource.
-func ofTrail(severity change.Severity, words string) Check {
-	return Check{When: "a trail depends on it", Severity: severity, Techniques: blindsLogs, Test: func(c *Call) string {
-		return when(len(c.ties.Trails) > 0 && !c.Restates(), words)
-	}}
-}
-
-func ofCluster(severity change.Severity, words string) Check {
-	return Check{When: "a cluster depends on it", Severity: severity, Test: func(c *Call) string {
-		return when(len(c.ties.Clusters) > 0 && !c.Restates(), words)
-	}}
-}
-
-// arnsOf returns the ARN of each name that is not one already.
-func arnsOf(r *cloudtrail.Record, service, prefix string, names ...string) (arns []string) {
-	for _, name := range names {
-		switch {
-		case name == "" || strings.Contains(name, "alias/"): // No record says which key an alias is.
-		case strings.HasPrefix(name, "arn:"):
-			arns = append(arns, name)
-		default:
-			arns = append(arns, r.ARN(service, prefix+name))
-		}
-	}
-	return arns
-}
-
-// clusterUses reads a call's parameters and answer, or a scan's content.
-func clusterUses(r *cloudtrail.Record) (arns []string) {
-	for _, c := range []laxjson.Value{r.Params, r.Response.Key("cluster")} {
-		network := c.Key("resourcesVpcConfig")
-		groups := append(network.Key("securityGroupIds").Strings(), network.Key("clusterSecurityGroupId").String())
-		arns = append(arns, arnsOf(r, "ec2", securityGroupPrefix, groups...)...)
-		for _, encrypted := range c.Key("encryptionConfig").Items() {
-			arns = append(arns, arnsOf(r, "kms", keyPrefix, encrypted.Get("provider.keyArn").String())...)
-		}
-	}
-	return arns
-}
-
-func nodegroupUses(r *cloudtrail.Record) (arns []string) {
-	for _, n := range []laxjson.Value{r.Params, r.Response.Key("nodegroup")} {
-		var groups []string
-		for _, g := range n.Get("resources.autoScalingGroups").Items() {
-			groups = append(groups, g.Key("name").String())
-		}
-		// EKS makes the group after it has answered, and names it for the end of the node group's ARN.
-		if parts := strings.Split(n.Key("nodegroupArn").String(), "/"); len(parts) == 4 && groups == nil {
-			groups = []string{"eks-" + parts[2] + "-" + parts[3]}
-		}
-		arns = slices.Concat(arns, arnsOf(r, "autoscaling", scalingGroupPrefix, groups...),
-			arnsOf(r, "ec2", launchTemplatePrefix, n.Get("launchTemplate.id").String()),
-			arnsOf(r, "ec2", securityGroupPrefix, n.Get("resources.remoteAccessSecurityGroup").String()))
-	}
-	return arns
-}
-
-func trailUses(r *cloudtrail.Record) []string {
-	key := cmp.Or(r.Response.Key("kmsKeyId").String(), r.Param("kmsKeyId"))
-	return append(arnsOf(r, "kms", keyPrefix, key), arnsOf(r, "s3", "", r.Param("s3BucketName"), r.Response.Key("s3BucketName").String())...)
+	return text.When(namedLikeOne, "by its name it holds a trail's logs")
 }

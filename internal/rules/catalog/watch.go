@@ -24,16 +24,16 @@ const (
 )
 
 // Wants is [Watches], with the calls that the config adds.
-func (s Scope) Wants(service, name string, readOnly laxjson.Value) bool {
-	return Watches(service, name, readOnly) || s.adds(service, name, readOnly)
+func Wants(s Scope, service, name string, readOnly laxjson.Value) bool {
+	return Watches(service, name, readOnly) || adds(s, service, name, readOnly)
 }
 
-func (s Scope) adds(service, name string, readOnly laxjson.Value) bool {
+func adds(s Scope, service, name string, readOnly laxjson.Value) bool {
 	return (s.stored || s.Watch.Severity(service, name) != 0) && name != "" && !readOnly.True() && !isRead(name, readOnly)
 }
 
 // ruleFor returns the rule by which a record is read in the scope, or nil, and what to note as its [ReadAs].
-func (s Scope) ruleFor(r *cloudtrail.Record) (rule *Rule, readAs string) {
+func ruleFor(r *cloudtrail.Record, s Scope) (rule *Rule, readAs string) {
 	if service := registered.service(r.Service); service != nil {
 		rule = service.rules[r.Name]
 	}
@@ -44,11 +44,11 @@ func (s Scope) ruleFor(r *cloudtrail.Record) (rule *Rule, readAs string) {
 	case r.Service == "kms" && ownKey != nil && (s.stored && r.ReadAs == asOwnKey || !s.stored && ownKey.only(r, s)):
 		return ownKey, asOwnKey
 	case rule == nil && unlisted[r.Service] != nil:
-		return &Rule{On: unlisted[r.Service], Says: "call {eventName} on {it}", Severity: change.Medium}, ""
+		return &Rule{On: unlisted[r.Service], Says: "call {eventName} on {it}", Severity: change.Medium, Besides: everyCall}, ""
 	case rule != nil && !slices.Contains(s.Unwatched, rule.family) && (rule.only == nil || rule.only(r, s)):
 		return rule, ""
-	case s.adds(r.Service, r.Name, r.ReadOnly):
-		return watchedRule, when(rule != nil, asWatched)
+	case adds(s, r.Service, r.Name, r.ReadOnly):
+		return watchedRule, text.When(rule != nil, asWatched)
 	}
 	return nil, ""
 }
@@ -60,7 +60,7 @@ func AsOwnKey(record string) string { return laxjson.With(record, ReadAs, `"`+as
 var watchedRule = &Rule{
 	On:   &Locator{Noun: "resource", Find: bestResource},
 	Says: "call {eventName} on {it}", Severity: change.Info,
-	Checks: []Check{{Test: wordParameters}},
+	Checks: []Check{{Test: weighWatched}}, Besides: everyCall,
 }
 
 var namingEnds = []string{"identifier", "name", "id", "url"}
@@ -96,8 +96,8 @@ func bestResource(r *cloudtrail.Record) string {
 	return cmp.Or(arnsOf(r, r.Service, "", name)...)
 }
 
-// wordParameters lists them in order of name, so that the order of a record's keys does not matter.
-func wordParameters(c *Call) string {
+// weighWatched gives a call the config's severity. It lists the parameters by name, so that the order of a record's keys does not matter.
+func weighWatched(c *Call) string {
 	var words []string
 	for key, v := range c.Params.Members() {
 		if v.Exists() {
@@ -105,5 +105,6 @@ func wordParameters(c *Call) string {
 		}
 	}
 	slices.Sort(words)
+	c.Weigh(cmp.Or(c.Config.Watch.Severity(c.Service, c.Name), change.Low))
 	return strings.Join(words, ", ")
 }
