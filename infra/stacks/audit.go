@@ -9,7 +9,7 @@ import (
 	"github.com/aws/constructs-go/constructs/v10"
 
 	"offtrail/internal/model/config"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/catalog/own"
 )
 
 func (h *hub) addAudit() error {
@@ -87,7 +87,7 @@ const clusterLogGroups = "log-group:/aws/eks/*/cluster:*"
 // subscribe sends a cluster's watched writes to the function that a permission is for.
 func subscribe(permission awslambda.CfnPermission, cluster config.Cluster, writes string) {
 	scope := constructs.NewConstruct(permission.Stack(), new("Cluster-"+cluster.Name))
-	for _, filter := range []struct{ id, name, pattern string }{{"Writes", catalog.WritesFilter, writes}, {"Cut", catalog.CutFilter, cutFilter}} {
+	for _, filter := range []struct{ id, name, pattern string }{{"Writes", own.WritesFilter, writes}, {"Cut", own.CutFilter, cutFilter}} {
 		subscription := awslogs.NewCfnSubscriptionFilter(scope, &filter.id, &awslogs.CfnSubscriptionFilterProps{
 			FilterName:     &filter.name,
 			LogGroupName:   new(cluster.LogGroup()),

@@ -7,6 +7,7 @@ import (
 
 	"offtrail/internal/record/kubeaudit"
 	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/catalog/kube"
 )
 
 // maxFilter is CloudWatch Logs' limit on a filter pattern's length.
@@ -53,5 +54,5 @@ func writesTo(resources string) string {
 		`($.objectRef.resource = %s && ($.objectRef.subresource NOT EXISTS || $.objectRef.subresource = "scale")) || $.objectRef.resource = "namespaces" || `+
 		`($.objectRef.resource = "configmaps" && $.objectRef.namespace = "kube-system" && `+
 		`($.objectRef.name = %q || $.verb = "deletecollection"))) }`,
-		anyName(kubeaudit.Writes, maxFilter), resources, catalog.AWSAuth)
+		anyName(kubeaudit.Writes, maxFilter), resources, kube.AWSAuth)
 }

@@ -1,15 +1,14 @@
 package stacks
 
 import (
-	"github.com/aws/constructs-go/constructs/v10"
-
-	"offtrail/internal/model/resource"
-	"offtrail/internal/rules/catalog"
-
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
+
+	"offtrail/internal/model/resource"
+	"offtrail/internal/rules/catalog/own"
 )
 
 // memberFolder, inside the CDK's output, holds the template for StackSets.
@@ -90,7 +89,7 @@ func addMemberRole(stack awscdk.Stack, hub place, notHub awscdk.CfnCondition) {
 		readers = append(readers, arnAt(stack, place{hub.account, ""}, "iam", "role/"+name+"-"+function+"Role*"))
 	}
 	role := awsiam.NewRole(stack, new("Reader"), &awsiam.RoleProps{
-		RoleName:    new(catalog.MemberRole),
+		RoleName:    new(own.MemberRole),
 		Description: new("Lets offtrail's hub read this account"),
 		AssumedBy:   awsiam.NewAccountPrincipal(hub.account).WithConditions(&map[string]any{"ArnLike": map[string]any{"aws:PrincipalArn": readers}}),
 	})
@@ -106,7 +105,7 @@ func (h *hub) grantMembers(fn function) {
 	if !h.props.Config.Deploy.MemberRole {
 		return
 	}
-	fn.role.AddToPolicy(allow(arnAt(h.stack, place{"*", ""}, "iam", "role/"+catalog.MemberRole), "sts:AssumeRole"))
+	fn.role.AddToPolicy(allow(arnAt(h.stack, place{"*", ""}, "iam", "role/"+own.MemberRole), "sts:AssumeRole"))
 	suppress(fn.role, "AwsSolutions-IAM5", "An organization's accounts are not known in advance.",
-		&cdknag.RegexAppliesTo{Regex: new(`/^Resource::arn:.+:iam::\*:role\/` + catalog.MemberRole + `$/`)})
+		&cdknag.RegexAppliesTo{Regex: new(`/^Resource::arn:.+:iam::\*:role\/` + own.MemberRole + `$/`)})
 }

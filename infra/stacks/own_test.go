@@ -14,6 +14,8 @@ import (
 	"offtrail/internal/model/config"
 	"offtrail/internal/record/cloudtrail"
 	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/catalog/own"
+	"offtrail/internal/rules/kind"
 	"offtrail/internal/testkit/testenv"
 	tt "offtrail/internal/testkit/trailtest"
 )
@@ -53,7 +55,7 @@ func TestTheCatalogueKnowsEveryStackAndRole(t *testing.T) {
 	cfg.Deploy.Account = testenv.Account
 	for _, stack := range append(slices.Collect(maps.Values(synth(t, everything))), member(t, everything)) {
 		stackName, region := *stack.StackName(), *stack.Environment().Region
-		if !catalog.IsOwnStack(stackName, region) {
+		if !own.IsStack(stackName, region) {
 			t.Errorf("stack %s is unknown", stackName)
 		}
 		for id, role := range stack.all("IAM::Role") {
@@ -63,8 +65,8 @@ func TestTheCatalogueKnowsEveryStackAndRole(t *testing.T) {
 			}
 			check := func(call, param string, document gjson.Result) {
 				params := change.ValueOf(map[string]any{"roleName": roleName, "policyName": "p", param: resolved(document)})
-				reading := catalog.Read(cloudtrail.Parse(tt.User("dana").Calls("c", 0, call, string(params)).JSON()), catalog.Scope{})
-				if !catalog.Touches(reading) || !catalog.MayBeDeployedIn(reading, region, cfg) {
+				reading := catalog.Read(cloudtrail.Parse(tt.User("dana").Calls("c", 0, call, string(params)).JSON()), kind.Scope{})
+				if !own.Touches(reading) || !own.MayBeDeployedIn(reading, region, cfg) {
 					t.Errorf("%s %s is not taken for part of a deploy", call, params)
 				}
 			}

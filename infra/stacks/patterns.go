@@ -10,6 +10,7 @@ import (
 	"offtrail/internal/model/text"
 	"offtrail/internal/record"
 	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/catalog/own"
 	"offtrail/internal/rules/origin"
 )
 
@@ -71,7 +72,7 @@ var heartbeat = rule{name: "heartbeat", description: "Shows that events get thro
 // since a pattern could not: a denied call names its resource only in its error.
 func (p Props) sources() []catalog.Source {
 	sources := catalog.WithCalls(p.Sources, "cloudformation", origin.StackCalls...)
-	for _, part := range catalog.Parts {
+	for _, part := range own.Parts {
 		sources = catalog.WithCalls(sources, part.Service, part.Calls...)
 	}
 	if len(p.Config.TrustMaterial) > 0 {

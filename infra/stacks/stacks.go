@@ -17,10 +17,11 @@ import (
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/catalog/own"
 )
 
 // name is the hub's stack and bus, and the start of every other fixed name.
-const name = catalog.OwnPrefix
+const name = own.Prefix
 
 // Props is what the stacks are made from.
 type Props struct {

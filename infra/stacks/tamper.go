@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"offtrail/internal/record/cloudtrail"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/catalog/own"
 )
 
 // ownIDs are the parts of a stack whose names do not start with offtrail.
@@ -20,7 +20,7 @@ func (o ownIDs) list() []string {
 }
 
 // of returns what the names of our parts of a kind start with.
-func (o ownIDs) of(part catalog.Part) []string {
+func (o ownIDs) of(part own.Part) []string {
 	switch {
 	case part.Service == "kms":
 		return o.keys
@@ -34,7 +34,7 @@ func (o ownIDs) of(part catalog.Part) []string {
 
 // names matches the ways in which a call can name one of our parts. A bus holds few
 // rules with wildcards, so only a queue gets one: its URL may have any of several hosts.
-func (h *hub) names(part catalog.Part) (names []any) {
+func (h *hub) names(part own.Part) (names []any) {
 	if part.Service == "sqs" {
 		return []any{match{Wildcard: "*/" + name + "-*"}}
 	}
@@ -50,7 +50,7 @@ func (h *hub) names(part catalog.Part) (names []any) {
 // tamperRules tell of harm to the hub without the help of the functions, the queue or the table.
 // CloudFormation's calls are left to [deployNotice].
 func (h *hub) tamperRules() (rules []rule) {
-	for _, part := range catalog.Parts {
+	for _, part := range own.Parts {
 		p := callsTo(part.Service)
 		for _, call := range part.Calls {
 			p = p.with(part.Service, call)

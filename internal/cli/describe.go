@@ -20,6 +20,7 @@ import (
 	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 )
 
 type describeFlags struct {
@@ -196,7 +197,7 @@ func (a *app) printDocument(title string, v change.Value) {
 }
 
 func (a *app) printCluster(parts []view.Resource) error {
-	fields, objects := map[string]catalog.Fields{}, 0
+	fields, objects := map[string]kind.Fields{}, 0
 	a.print("\n" + a.stdout.Paint(table.Bold, "Parts") + "\n")
 	for _, part := range parts {
 		fields[part.Resource] = part.State.Values()

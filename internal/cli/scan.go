@@ -19,6 +19,7 @@ import (
 	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/survey"
 	"offtrail/internal/source/account"
 	"offtrail/internal/source/live"
 )
@@ -181,7 +182,7 @@ func (a *app) scanFiles(ctx context.Context, f scanFlags, eng *engine.Engine, ta
 	if err := checkOneCluster(ctx, eng.Store, resource.Cluster{Name: where.Cluster, Account: where.Account, Region: where.Region}); err != nil {
 		return err
 	}
-	survey := &catalog.Survey{
+	survey := &survey.Survey{
 		Now: func() time.Time { return f.at }, Account: where.Account, Region: where.Region, Cluster: where.Cluster, Kinds: eng.Config.Kubernetes.Kinds,
 	}
 	for _, path := range f.from {

@@ -14,8 +14,8 @@ import (
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/text"
-	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/drift"
+	"offtrail/internal/rules/kind"
 )
 
 // wayBack offers the ways to reconcile a manual change. It runs none of them.
@@ -97,7 +97,7 @@ func withStates(c *change.Change, states terraform.States) (taken []stateValue) 
 	c.Diff = slices.Clone(c.Diff)
 	for i, d := range c.Diff {
 		v := states.Value(drift.Place{Resource: c.Resource, Account: c.Account}, d.Field)
-		if !d.Before.Known() && c.Order != change.Creation && v.Present() && v.Value != catalog.Unread && v.Value != d.After {
+		if !d.Before.Known() && c.Order != change.Creation && v.Present() && v.Value != kind.Unread && v.Value != d.After {
 			c.Diff[i].Before, taken = v.Value, append(taken, stateValue{v, d.Field})
 		}
 	}
@@ -107,7 +107,7 @@ func withStates(c *change.Change, states terraform.States) (taken []stateValue) 
 // deletes reports whether a change removed its resource, and so left nothing to import.
 func deletes(entry *ledger.Entry) bool {
 	e := event.FromEntry(entry)
-	return entry.Change.Order == change.Deletion || e != nil && e.Reading.Life == catalog.Deletes
+	return entry.Change.Order == change.Deletion || e != nil && e.Reading.Life == kind.Deletes
 }
 
 // addressLines says where Terraform has what a change touched.

@@ -12,7 +12,7 @@ import (
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 	"offtrail/internal/testkit/eventtest"
 	"offtrail/internal/testkit/ledgertest"
 	tt "offtrail/internal/testkit/trailtest"
@@ -163,7 +163,7 @@ func TestAHugeRecordIsKeptWithoutItsSecret(t *testing.T) {
 		w, record := newWorld(t, open(t)), dana.Calls("c", 20, "iam:CreateLoginProfile", `{"userName":"sam","password":"hunter2"}`)
 		record.Response = []byte(`{"padding":"` + strings.Repeat("x", 1<<20) + `"}`)
 		w.add(record)
-		if e := w.entry("c"); strings.Contains(e.Record, "hunter2") || !strings.Contains(e.Record, catalog.Cut) || !strings.HasSuffix(e.Change.Resource, "user/sam") {
+		if e := w.entry("c"); strings.Contains(e.Record, "hunter2") || !strings.Contains(e.Record, kind.Cut) || !strings.HasSuffix(e.Change.Resource, "user/sam") {
 			t.Errorf("got %.500s", e.Record)
 		}
 	})

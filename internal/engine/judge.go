@@ -16,8 +16,9 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/catalog/eks"
 	"offtrail/internal/rules/drift"
+	"offtrail/internal/rules/kind"
 	"offtrail/internal/rules/origin"
 )
 
@@ -123,7 +124,7 @@ func (t *transaction) conclude(p *pendingChange) {
 	others := t.relatedTo(p.event)
 	defer others.end()
 	if role, ok := p.lineage.Chain.MayBeClusterRole(); ok {
-		p.lineage.ClusterRoleOf = others.get(resource.Key(role)).Get(catalog.ClusterMark).JSON().String()
+		p.lineage.ClusterRoleOf = others.get(resource.Key(role)).Get(eks.ClusterMark).JSON().String()
 	}
 	unsettled := t.attribute(&c, p.lineage)
 	c.Reasons = append(c.Reasons, p.event.Facts.Reasons...)
@@ -134,8 +135,8 @@ func (t *transaction) conclude(p *pendingChange) {
 		c.Deploy = t.tracer.DeployOf(p.event)
 	}
 	reading := t.tied(p, &c)
-	standing := t.inHistory(p, &c, func(before catalog.Before) []string {
-		t.interpret(&c, reading, catalog.Circumstances{Before: before, Others: others.get, Verdict: c.Verdict, Config: t.Config})
+	standing := t.inHistory(p, &c, func(before kind.Before) []string {
+		t.interpret(&c, reading, kind.Circumstances{Before: before, Others: others.get, Verdict: c.Verdict, Config: t.Config})
 		return t.mutedFields(&c)
 	})
 	c.Order, c.Overwrites = standing.Order, standing.Overwrites
@@ -163,7 +164,7 @@ func (t *transaction) attribute(c *change.Change, l origin.Lineage) (unsettled b
 }
 
 // interpret says what a change did, and what the config and the exceptions make of that.
-func (t *transaction) interpret(c *change.Change, reading *catalog.Reading, in catalog.Circumstances) {
+func (t *transaction) interpret(c *change.Change, reading *kind.Reading, in kind.Circumstances) {
 	meaning := reading.Assess(in)
 	c.Summary, c.Diff, c.Severity, c.Techniques = meaning.Summary, meaning.Diff, meaning.Severity, meaning.Techniques
 	c.Severity = t.Config.SeverityOf(c)
@@ -186,7 +187,7 @@ func (t *transaction) mutedFields(c *change.Change) (fields []string) {
 }
 
 // changedFields names what a change drifts, as an exception's fields are matched against it.
-func (t *transaction) changedFields(c *change.Change, reading *catalog.Reading) (fields []string) {
+func (t *transaction) changedFields(c *change.Change, reading *kind.Reading) (fields []string) {
 	if reading.Life != "" {
 		fields = []string{drift.Exists}
 	}

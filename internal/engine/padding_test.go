@@ -11,7 +11,7 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/record"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/survey"
 	"offtrail/internal/testkit/ledgertest"
 	tt "offtrail/internal/testkit/trailtest"
 )
@@ -139,7 +139,7 @@ func TestAScanJudgesWhatIsPadded(t *testing.T) {
 	} {
 		w := newWorld(t, ledgertest.SQLite(t))
 		for i, answer := range []string{tc.before, tc.after} {
-			survey := catalog.Survey{Now: func() time.Time { return tt.At(7200 * i) }, Account: tt.Account, Region: tt.Region, Cluster: "prod"}
+			survey := survey.Survey{Now: func() time.Time { return tt.At(7200 * i) }, Account: tt.Account, Region: tt.Region, Cluster: "prod"}
 			w.must(survey.Add(laxjson.Parse(answer)))
 			w.must(w.AddListings(t.Context(), survey.Listings()))
 		}

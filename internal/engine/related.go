@@ -6,8 +6,8 @@ import (
 	"offtrail/internal/engine/event"
 	"offtrail/internal/engine/history"
 	"offtrail/internal/model/resource"
-	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/drift"
+	"offtrail/internal/rules/kind"
 )
 
 // maxRelated keeps a change inside one transaction. A group has at most ten managed policies.
@@ -24,7 +24,7 @@ type related struct {
 
 func (t *transaction) relatedTo(ev *event.Event) *related { return &related{t: t, event: ev} }
 
-func (r *related) get(key string) catalog.Before {
+func (r *related) get(key string) kind.Before {
 	c := &r.event.Facts
 	subject := resource.Subject(key, c.Account, c.Region)
 	if visit := r.visits[subject]; visit != nil {
@@ -32,10 +32,10 @@ func (r *related) get(key string) catalog.Before {
 	}
 	// A change has one step in a history, and in these it has another.
 	if subject == c.Subject() || slices.Contains(otherSubjects(r.event), subject) {
-		return catalog.Fields{}
+		return kind.Fields{}
 	}
 	if len(r.visits) == maxRelated || len(key) > event.MaxResource {
-		return catalog.OutOfReach{}
+		return kind.OutOfReach{}
 	}
 	if r.visits == nil {
 		r.visits = map[string]*history.Visit{}

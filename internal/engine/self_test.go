@@ -8,13 +8,13 @@ import (
 	"offtrail/internal/engine/event"
 	"offtrail/internal/model/change"
 	"offtrail/internal/record"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 	"offtrail/internal/testkit/ledgertest"
 	tt "offtrail/internal/testkit/trailtest"
 )
 
 func TestOnlyOurOwnPartsAndDeclaredSecretsAreWatched(t *testing.T) {
-	scope := event.Parser{Scope: catalog.Scope{Own: []string{"key-1"}, Secrets: []string{"kong/cert"}}}
+	scope := event.Parser{Scope: kind.Scope{Own: []string{"key-1"}, Secrets: []string{"kong/cert"}}}
 	for _, tc := range []struct {
 		action, params string
 		want           change.Severity

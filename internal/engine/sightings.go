@@ -17,8 +17,9 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/record"
-	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/drift"
+	"offtrail/internal/rules/kind"
+	"offtrail/internal/rules/survey"
 )
 
 // A scan is evidence about every resource that it lists, or shows to be missing.
@@ -27,7 +28,7 @@ import (
 
 // AddListings stores what a scan found, and judges it. Scans may come in any
 // order, and any number of times. After an import, call Settle.
-func (e *Engine) AddListings(ctx context.Context, listings []catalog.Listing) error {
+func (e *Engine) AddListings(ctx context.Context, listings []survey.Listing) error {
 	if err := e.CheckUpgraded(ctx); err != nil {
 		return err
 	}
@@ -45,7 +46,7 @@ func (e *Engine) AddListings(ctx context.Context, listings []catalog.Listing) er
 	return coverage.Note(ctx, e.Store, coverage.Of(seen))
 }
 
-func (e *Engine) judgeListing(ctx context.Context, l catalog.Listing, in resource.Cluster) error {
+func (e *Engine) judgeListing(ctx context.Context, l survey.Listing, in resource.Cluster) error {
 	if in.Name != "" && !in.IsPlaced() {
 		known, _, err := namesake.Of(in.Name).Load(ctx, e.Store)
 		if err != nil {
@@ -69,7 +70,7 @@ func (e *Engine) judgeListing(ctx context.Context, l catalog.Listing, in resourc
 const sightingsAtOnce = 100
 
 // keysIn returns the keys of the resources that a listing shows something of.
-func (e *Engine) keysIn(ctx context.Context, l catalog.Listing, in resource.Cluster) ([]string, error) {
+func (e *Engine) keysIn(ctx context.Context, l survey.Listing, in resource.Cluster) ([]string, error) {
 	keys := slices.Sorted(maps.Keys(l.Items))
 	if !l.Whole {
 		return keys, nil
@@ -84,7 +85,7 @@ func (e *Engine) keysIn(ctx context.Context, l catalog.Listing, in resource.Clus
 	return keys, err
 }
 
-func (e *Engine) addSightings(ctx context.Context, l catalog.Listing, in resource.Cluster, keys []string) error {
+func (e *Engine) addSightings(ctx context.Context, l survey.Listing, in resource.Cluster, keys []string) error {
 	var events []*event.Event
 	var subjects []string
 	for _, key := range keys {
@@ -124,8 +125,8 @@ func (t *transaction) observe(p *pendingChange) {
 	reading := t.tied(p, &c)
 	visit := t.locate(&c, placeOf(&c)).Visit(c.Time, sightStep(p.event))
 	if found := visit.Found(); found.Any() {
-		t.interpret(&c, reading.Observed(found), catalog.Circumstances{Before: visit, Others: others.get, Verdict: c.Verdict, Config: t.Config})
-		c.Order = map[catalog.Life]change.Order{catalog.Creates: change.Creation, catalog.Deletes: change.Deletion}[found.Life]
+		t.interpret(&c, reading.Observed(found), kind.Circumstances{Before: visit, Others: others.get, Verdict: c.Verdict, Config: t.Config})
+		c.Order = map[kind.Life]change.Order{kind.Creates: change.Creation, kind.Deletes: change.Deletion}[found.Life]
 		visit.Step.Muted = t.mutedFields(&c)
 		t.weigh(visit.Step, &c)
 		c.Alert = alerts(&c, t.Config)
@@ -154,7 +155,7 @@ func (t *transaction) recallScans(place drift.Place, at time.Time, st *drift.Ste
 func (t *transaction) scansTouchedBy(scope scans.Scope, place drift.Place, at time.Time, st *drift.Step, all bool) (touched []scans.Scan) {
 	// That it was missing from the last whole scan shows that it has come since.
 	isGone := st.Sight != nil && st.Sight.Gone
-	if last := scope.WholeBefore(t.tx, at); last != nil && st.Life != catalog.Creates && !isGone {
+	if last := scope.WholeBefore(t.tx, at); last != nil && st.Life != kind.Creates && !isGone {
 		if !t.history(place.Subject()).SeenWhole(last.Time, at) && last.Lacks(t.tx, place.Resource) {
 			touched = append(touched, *last)
 		}

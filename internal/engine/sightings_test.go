@@ -13,21 +13,21 @@ import (
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/survey"
 	"offtrail/internal/testkit/ledgertest"
 	tt "offtrail/internal/testkit/trailtest"
 )
 
 // scan adds what the AWS CLI printed at a second.
 func (w *world) scan(second int, answer string) {
-	survey := catalog.Survey{Now: func() time.Time { return tt.At(second) }, Account: tt.Account, Region: tt.Region}
+	survey := survey.Survey{Now: func() time.Time { return tt.At(second) }, Account: tt.Account, Region: tt.Region}
 	w.must(survey.Add(laxjson.Parse(answer)))
 	w.must(w.AddListings(w.t.Context(), survey.Listings()))
 }
 
 // scanUsers adds a whole listing, which may be empty, as a scan of AWS gives it.
 func (w *world) scanUsers(s accountScan) {
-	survey := catalog.Survey{Now: func() time.Time { return tt.At(s.second) }, Account: tt.Account, Region: tt.Region}
+	survey := survey.Survey{Now: func() time.Time { return tt.At(s.second) }, Account: tt.Account, Region: tt.Region}
 	for _, user := range s.users {
 		w.must(survey.Put("UserDetailList", user))
 	}

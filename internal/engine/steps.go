@@ -7,16 +7,16 @@ import (
 	"offtrail/internal/engine/history"
 	"offtrail/internal/engine/work"
 	"offtrail/internal/model/change"
-	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/drift"
+	"offtrail/internal/rules/kind"
 )
 
 // inHistory puts a change that has its verdict in its resource's history, and
 // has interpret say what it did, given the resource as it was, and which fields of that are muted.
-func (t *transaction) inHistory(p *pendingChange, c *change.Change, interpret func(catalog.Before) (muted []string)) history.Standing {
+func (t *transaction) inHistory(p *pendingChange, c *change.Change, interpret func(kind.Before) (muted []string)) history.Standing {
 	t.pushOthers(p)
 	if !hasHistory(c) {
-		interpret(catalog.Fields{})
+		interpret(kind.Fields{})
 		return history.Standing{}
 	}
 	reading := p.event.Reading
@@ -28,7 +28,7 @@ func (t *transaction) inHistory(p *pendingChange, c *change.Change, interpret fu
 	if isNew && c.Outcome == change.Succeeded {
 		t.recallScans(placeOf(c), c.Time, visit.Step, false)
 	}
-	if visit.Step.Life == catalog.Deletes || reading.Life == catalog.Deletes && p.moved() {
+	if visit.Step.Life == kind.Deletes || reading.Life == kind.Deletes && p.moved() {
 		t.sweepParts(c, p.moved() || p.otherBasis)
 	}
 	return visit.End()
@@ -60,30 +60,30 @@ func (t *transaction) locate(c *change.Change, place drift.Place) *history.Histo
 }
 
 // ownStep returns what a change did to its own resource.
-func ownStep(c *change.Change, reading *catalog.Reading) drift.Step {
+func ownStep(c *change.Change, reading *kind.Reading) drift.Step {
 	if c.Outcome != change.Succeeded {
 		return drift.Step{Change: c.ID}
 	}
 	if reading.MayHaveFailed {
-		return stepOf(c, catalog.Effect{})
+		return stepOf(c, kind.Effect{})
 	}
 	st := stepOf(c, reading.Effect)
 	st.Vague, st.Requested = reading.Vague, c.Requested
 	st.Leaves = reading.RenamedTo != ""
-	st.Container = st.Life == catalog.Creates && containerName(c.Resource) != ""
+	st.Container = st.Life == kind.Creates && containerName(c.Resource) != ""
 	st.Marks = marksOn(reading, c.Resource)
-	if st.Life == catalog.Creates && c.Controller != "" {
-		st.Marks = append(st.Marks, catalog.Setting{Field: catalog.MakerMark, Value: change.ValueOf(c.Controller)})
+	if st.Life == kind.Creates && c.Controller != "" {
+		st.Marks = append(st.Marks, kind.Setting{Field: kind.MakerMark, Value: change.ValueOf(c.Controller)})
 	}
 	return st
 }
 
-func stepOf(c *change.Change, effect catalog.Effect) drift.Step {
+func stepOf(c *change.Change, effect kind.Effect) drift.Step {
 	st := drift.Step{Change: c.ID, Origin: c.Origin, Effect: effect}
 	if c.Origin == change.Manual {
 		st.Actor = c.Actor
 	}
-	tellsEffect := slices.ContainsFunc(effect.Sets, func(s catalog.Setting) bool {
+	tellsEffect := slices.ContainsFunc(effect.Sets, func(s kind.Setting) bool {
 		return s.Value.Known() && (!s.Implied || c.Action.IsKubernetes()) || s.From != ""
 	})
 	if effect.Life == "" && !tellsEffect {
@@ -92,7 +92,7 @@ func stepOf(c *change.Change, effect catalog.Effect) drift.Step {
 	return st
 }
 
-func marksOn(reading *catalog.Reading, key string) (marks []catalog.Setting) {
+func marksOn(reading *kind.Reading, key string) (marks []kind.Setting) {
 	for _, mark := range reading.Marks {
 		if mark.Resource == key {
 			marks = append(marks, mark.Setting)
@@ -160,9 +160,9 @@ func (t *transaction) extend(j work.Job) {
 }
 
 // otherStep returns what a change did to a resource other than its own, if anything.
-func (t *transaction) otherStep(c *change.Change, reading *catalog.Reading, subject string) (drift.Step, bool) {
+func (t *transaction) otherStep(c *change.Change, reading *kind.Reading, subject string) (drift.Step, bool) {
 	st, place := drift.Step{Change: c.ID, Origin: c.Origin, Actor: c.Actor}, placeOf(c)
-	target := slices.IndexFunc(reading.Others, func(other catalog.Touched) bool { return other.Resource == subject })
+	target := slices.IndexFunc(reading.Others, func(other kind.Touched) bool { return other.Resource == subject })
 	switch {
 	case c.Outcome != change.Succeeded || reading.MayHaveFailed:
 		return st, false
@@ -173,7 +173,7 @@ func (t *transaction) otherStep(c *change.Change, reading *catalog.Reading, subj
 		if !reading.Around() {
 			place.Cluster = reading.Others[target].Cluster
 		}
-	case reading.Life == catalog.Deletes && sweeps(c, t.history(subject).Place()):
+	case reading.Life == kind.Deletes && sweeps(c, t.history(subject).Place()):
 		return drift.Step{Change: c.ID, Swept: true}, true
 	default:
 		marks := marksOn(reading, subject)

@@ -10,14 +10,14 @@ import (
 	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 )
 
 // tied notes the ties that a change shows, and returns its reading in the light of all that are known.
 // A change lists itself under each note that it reads, so that a later tie has it judged again.
-func (t *transaction) tied(p *pendingChange, c *change.Change) *catalog.Reading {
+func (t *transaction) tied(p *pendingChange, c *change.Change) *kind.Reading {
 	reading := p.event.Reading
-	var ties catalog.Ties
+	var ties kind.Ties
 	if reading.Around() {
 		ties = t.askTies(c.Resource, p)
 	}
@@ -35,7 +35,7 @@ func (t *transaction) tied(p *pendingChange, c *change.Change) *catalog.Reading 
 		return reading
 	}
 	if reading.Around() {
-		ties = ties.With(shown[c.Resource]).With(catalog.ConfiguredTies(t.Config, c.Resource))
+		ties = ties.With(shown[c.Resource]).With(kind.ConfiguredTies(t.Config, c.Resource))
 		t.listUnderClusters(c.Resource, ties)
 	}
 	reading = reading.Tied(ties, names)
@@ -43,7 +43,7 @@ func (t *transaction) tied(p *pendingChange, c *change.Change) *catalog.Reading 
 	return reading
 }
 
-func (t *transaction) askTies(key string, p *pendingChange) catalog.Ties {
+func (t *transaction) askTies(key string, p *pendingChange) kind.Ties {
 	if p.old == nil || p.otherBasis || p.cause == work.FullRecord {
 		return tiesOf(key).Await(t.agenda, p.event.Facts.Position())
 	}
@@ -51,7 +51,7 @@ func (t *transaction) askTies(key string, p *pendingChange) catalog.Ties {
 	return ties
 }
 
-func (t *transaction) noteTies(key string, shown catalog.Ties) {
+func (t *transaction) noteTies(key string, shown kind.Ties) {
 	known, _ := tiesOf(key).Get(t.tx)
 	if known.Adds(shown) {
 		tiesOf(key).Tell(t.agenda, known.With(shown), work.Span{})
@@ -59,7 +59,7 @@ func (t *transaction) noteTies(key string, shown catalog.Ties) {
 }
 
 // listUnderClusters makes a resource one of the parts that describe lists. Deleting the cluster does not delete it.
-func (t *transaction) listUnderClusters(key string, ties catalog.Ties) {
+func (t *transaction) listUnderClusters(key string, ties kind.Ties) {
 	for _, cluster := range ties.Clusters {
 		history.Parts.Of(cluster).Ensure(t.tx, key)
 	}
@@ -67,7 +67,7 @@ func (t *transaction) listUnderClusters(key string, ties catalog.Ties) {
 
 // showsNewTies reports whether a sighting shows a tie that the ledger lacks.
 func showsNewTies(tx *ledger.Tx, ev *event.Event) bool {
-	for key, shown := range ev.Reading.Shows(catalog.Ties{}) {
+	for key, shown := range ev.Reading.Shows(kind.Ties{}) {
 		known, _ := tiesOf(key).Peek(tx)
 		if known.Adds(shown) {
 			return true
@@ -77,6 +77,6 @@ func showsNewTies(tx *ledger.Tx, ev *event.Event) bool {
 }
 
 // tiesOf has what depends on a resource, or the names behind an id.
-func tiesOf(keyOrID string) work.Point[catalog.Ties] {
-	return work.At(ledger.Topic[catalog.Ties](ledger.Ties).Of(keyOrID))
+func tiesOf(keyOrID string) work.Point[kind.Ties] {
+	return work.At(ledger.Topic[kind.Ties](ledger.Ties).Of(keyOrID))
 }

@@ -9,7 +9,7 @@ import (
 	"offtrail/internal/engine/pivot"
 	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 )
 
 // format1Step is the little that an upgrade needs of a step of format 1.
@@ -35,8 +35,8 @@ func (t *transaction) carryOver(p *pendingChange) {
 	}
 	entry.Context.Basis, entry.Context.Others = format1, otherSubjects(p.event)
 	c.Account, c.Region, entry.Context.Named, entry.Context.Ambiguous = p.event.Facts.Account, p.event.Facts.Region, p.named, p.ambiguous
-	standing := t.inHistory(p, c, func(before catalog.Before) []string {
-		p.event.Reading.Assess(catalog.Circumstances{Before: before, Verdict: c.Verdict, Config: t.Config}) // This shows the history which fields it depends on.
+	standing := t.inHistory(p, c, func(before kind.Before) []string {
+		p.event.Reading.Assess(kind.Circumstances{Before: before, Verdict: c.Verdict, Config: t.Config}) // This shows the history which fields it depends on.
 		return entry.Context.MutedFields
 	})
 	c.Order, c.KeysBehind, c.Review = standing.Order, entry.Context.Lineage.KeysBehind(), t.reviewOf(c)

@@ -11,7 +11,7 @@ import (
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/catalog/iam"
 	"offtrail/internal/rules/origin"
 )
 
@@ -83,7 +83,7 @@ func From(ctx context.Context, store ledger.Store) (*Proposal, error) {
 }
 
 func writesTrust(c *change.Change) bool {
-	isTrust := func(d change.Delta) bool { return d.Field == catalog.TrustPolicy }
+	isTrust := func(d change.Delta) bool { return d.Field == iam.TrustPolicy }
 	return c.Origin == change.Manual && c.Outcome == change.Succeeded && slices.ContainsFunc(c.Diff, isTrust)
 }
 

@@ -11,7 +11,7 @@ import (
 	"offtrail/internal/engine/scans"
 	"offtrail/internal/ledger"
 	"offtrail/internal/record/redact"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/survey"
 )
 
 // scans writes each scope's scans, and each page and content once, before the first that names it.
@@ -72,14 +72,14 @@ func (v *Verified) importScans(ctx context.Context, eng *engine.Engine) error {
 			if err != nil {
 				return err
 			}
-			return eng.AddListings(ctx, []catalog.Listing{listing})
+			return eng.AddListings(ctx, []survey.Listing{listing})
 		}
 		return nil
 	})
 }
 
-func listingOf(s *scans.Scan, pages map[string]scans.Page, contents map[string]string) (catalog.Listing, error) {
-	listing := catalog.Listing{Scope: s.Prefix, Account: s.Account, Region: s.Region, Time: s.Time, Whole: s.Whole, Items: map[string]string{}}
+func listingOf(s *scans.Scan, pages map[string]scans.Page, contents map[string]string) (survey.Listing, error) {
+	listing := survey.Listing{Scope: s.Prefix, Account: s.Account, Region: s.Region, Time: s.Time, Whole: s.Whole, Items: map[string]string{}}
 	whole := true
 	for _, id := range s.Pages {
 		whole = whole && pages[id] != nil

@@ -10,6 +10,7 @@ import (
 	"offtrail/internal/record"
 	"offtrail/internal/record/cloudtrail"
 	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 	"offtrail/internal/rules/origin"
 )
 
@@ -51,7 +52,7 @@ func readCall(json string, envelope record.Envelope) *cloudtrail.Record {
 	return r
 }
 
-func callEvent(kept string, r *cloudtrail.Record, reading *catalog.Reading) *Event {
+func callEvent(kept string, r *cloudtrail.Record, reading *kind.Reading) *Event {
 	channel, tool := r.Channel()
 	e := &Event{Record: kept, Caller: r.Identity, Reading: reading, Lacks: r.Lacks, Facts: change.Change{
 		ID: r.ID, Time: r.Time, Account: r.Account, Region: r.Region,

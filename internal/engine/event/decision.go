@@ -11,8 +11,8 @@ import (
 	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 	"offtrail/internal/record/redact"
-	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/drift"
+	"offtrail/internal/rules/kind"
 )
 
 // The decisions that people make about drift.
@@ -58,7 +58,7 @@ func parseDecision(record string) *Event {
 func (d *Decision) Event() *Event {
 	d.Reason, d.Ticket = redact.Shapes(d.Reason), redact.Shapes(d.Ticket)
 	record := string(change.ValueOf(d))
-	return &Event{Record: record, Decision: d, Reading: &catalog.Reading{}, Caller: cloudtrail.Identity{Name: d.By}, Facts: change.Change{
+	return &Event{Record: record, Decision: d, Reading: &kind.Reading{}, Caller: cloudtrail.Identity{Name: d.By}, Facts: change.Change{
 		ID: usableID("", record), Time: d.Time, Account: d.Account, Region: d.Region, Cluster: d.Cluster, Resource: d.Resource,
 		Action: d.Action, Outcome: change.Succeeded, Channel: change.CLI, Tool: change.Tool{Name: "offtrail"},
 		Verdict: change.Verdict{Origin: change.Manual, Actor: d.By, Reasons: []string{"This is a decision about drift, made with offtrail."}},

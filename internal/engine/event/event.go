@@ -13,7 +13,8 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/catalog/own"
+	"offtrail/internal/rules/kind"
 	"offtrail/internal/rules/origin"
 )
 
@@ -27,7 +28,7 @@ type Event struct {
 	Facts   change.Change
 	Caller  cloudtrail.Identity
 	Kube    *origin.KubeUser
-	Reading *catalog.Reading
+	Reading *kind.Reading
 	// Lacks is what an export left out of a partial change's record, or left in doubt.
 	Lacks string
 	// Decision is set if the change is a decision about drift.
@@ -49,7 +50,7 @@ func (e *Event) Size() int { return len(e.Record) }
 
 // MayBeDeploy reports whether CloudFormation changed one of offtrail's own parts.
 func (e *Event) MayBeDeploy() bool {
-	return e.Caller.InvokedBy == cloudtrail.CloudFormation && catalog.Touches(e.Reading)
+	return e.Caller.InvokedBy == cloudtrail.CloudFormation && own.Touches(e.Reading)
 }
 
 const digestLength = 32

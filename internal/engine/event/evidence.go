@@ -12,7 +12,7 @@ import (
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/model/text"
 	"offtrail/internal/record/redact"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 )
 
 const (
@@ -88,7 +88,7 @@ func omitted(raw string) string {
 }
 
 // cutNote differs when what was cut does.
-func cutNote(raw string) string { return catalog.Cut + change.Fingerprint(raw) }
+func cutNote(raw string) string { return kind.Cut + change.Fingerprint(raw) }
 
 // validText checks first, which is many times quicker than looking for what to replace.
 func validText(s string) string {

@@ -8,18 +8,19 @@ import (
 	"offtrail/internal/record"
 	"offtrail/internal/record/kubeaudit"
 	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 )
 
 // Parser turns records into events. Its zero value watches the usual things.
 type Parser struct {
 	// Kinds are the Kubernetes kinds to watch besides.
 	Kinds []string
-	Scope catalog.Scope
+	Scope kind.Scope
 }
 
 // NewParser returns the parser for what a config watches.
 func NewParser(cfg *config.Config) Parser {
-	return Parser{Kinds: cfg.Kubernetes.Kinds, Scope: catalog.Scope{Secrets: cfg.Secrets(), Watch: cfg.Watch, Unwatched: cfg.Unwatched}}
+	return Parser{Kinds: cfg.Kubernetes.Kinds, Scope: kind.Scope{Secrets: cfg.Secrets(), Watch: cfg.Watch, Unwatched: cfg.Unwatched}}
 }
 
 // WantsCall implements [record.Filter].

@@ -6,7 +6,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/survey"
 )
 
 // Sighting is the record of one resource in one scan. It becomes a change if it shows what no other record explains.
@@ -33,7 +33,7 @@ func parseSighting(record string) *Event {
 // Event returns nil if this release does not scan such a resource.
 func (s Sighting) Event() *Event {
 	record := evidence(string(change.ValueOf(s)))
-	reading := catalog.See(s.Resource, s.Account, s.Region, laxjson.Parse(record).Key("content"))
+	reading := survey.See(s.Resource, s.Account, s.Region, laxjson.Parse(record).Key("content"))
 	if reading == nil {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"offtrail/internal/record"
 	"offtrail/internal/record/kubeaudit"
 	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 )
 
 // Stored is the least from which an event can be read again: its redacted record, and what the record's wrappers said.
@@ -58,7 +59,7 @@ func FromEntry(entry *ledger.Entry) *Event {
 // Event reads the record again. It returns nil if this release has no use for it.
 func (s Stored) Event() *Event {
 	// What was once worth storing stays so, whatever the config watches now.
-	everything := Parser{Kinds: []string{"*"}, Scope: catalog.Everything}
+	everything := Parser{Kinds: []string{"*"}, Scope: kind.Everything}
 	envelope := record.Envelope{Time: s.Time, Account: s.Account, Region: s.Region, Cluster: s.Cluster}
 	var e *Event
 	switch {

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"offtrail/internal/model/change"
-	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/drift"
+	"offtrail/internal/rules/kind"
 )
 
 // State returns the resource as it is now. Callers must not alter it.
@@ -86,9 +86,9 @@ func (m *moment) sourceOf(field string) (Source, bool) {
 	at, _ := change.ParsePosition(m.instant)
 	after := m.outcome().After.Get(field).Value
 	for _, st := range m.Steps {
-		writes := slices.ContainsFunc(st.Sets, func(s catalog.Setting) bool { return s.Field == field })
-		begins := st.Life == catalog.Creates || st.Arrives != nil
-		ends := field == drift.Exists && (st.Life == catalog.Deletes || st.Swept || st.Leaves)
+		writes := slices.ContainsFunc(st.Sets, func(s kind.Setting) bool { return s.Field == field })
+		begins := st.Life == kind.Creates || st.Arrives != nil
+		ends := field == drift.Exists && (st.Life == kind.Deletes || st.Swept || st.Leaves)
 		if st.Sight != nil && m.outcome().Before(&st.Step, field) != after {
 			return Source{at, st.Change, true}, true
 		}

@@ -10,8 +10,8 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/fastjson"
-	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/drift"
+	"offtrail/internal/rules/kind"
 )
 
 // maxTouched is the most fields that a moment lists itself under. Past it, it
@@ -102,7 +102,7 @@ func (v *Visit) folded() *drift.Outcome {
 }
 
 // Found returns what a scan's step finds that no record explains.
-func (v *Visit) Found() catalog.Difference { return v.folded().Found(v.Step) }
+func (v *Visit) Found() kind.Difference { return v.folded().Found(v.Step) }
 
 // Alters reports whether the moment leaves anything other than it was.
 func (v *Visit) Alters() bool { return !v.folded().After.Equal(v.moment.Prior) }

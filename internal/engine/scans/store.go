@@ -10,7 +10,7 @@ import (
 
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/survey"
 )
 
 // pageSize is about the most resources on a page. One that changes has its page written again.
@@ -22,7 +22,7 @@ func digest(text string) string {
 }
 
 // Store keeps a listing. Each note is written after those that it names, so storing it again completes it.
-func Store(ctx context.Context, store ledger.Store, l catalog.Listing) (Scan, error) {
+func Store(ctx context.Context, store ledger.Store, l survey.Listing) (Scan, error) {
 	scan := Scan{Prefix: l.Scope, Account: l.Account, Region: l.Region, Time: l.Time, Whole: l.Whole}
 	for _, page := range pagesOf(l) {
 		name := digest(string(change.ValueOf(page)))
@@ -34,7 +34,7 @@ func Store(ctx context.Context, store ledger.Store, l catalog.Listing) (Scan, er
 	return scan, ledger.Update(ctx, store, scan.put)
 }
 
-func pagesOf(l catalog.Listing) []Page {
+func pagesOf(l survey.Listing) []Page {
 	pages := []Page{{}}
 	for len(pages)*pageSize < len(l.Items) { // Doubling keeps a few more resources from moving all the others.
 		pages = slices.Repeat(pages, 2)

@@ -6,7 +6,7 @@ import (
 	"offtrail/internal/engine/event"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/catalog/own"
 	"offtrail/internal/rules/origin"
 )
 
@@ -23,9 +23,9 @@ func (t *Tracer) DeployOf(e *event.Event) string {
 		sameHands := r.role == resource.Key(e.Caller.Principal()) || r.role == "" && op.Caller.ARN == e.Caller.ARN
 		switch {
 		case !sameHands:
-		case !catalog.IsOwnStack(r.stack, op.Region):
+		case !own.IsStack(r.stack, op.Region):
 			later = append(later, op)
-		case catalog.MayBeDeployedIn(e.Reading, op.Region, t.cfg) && !t.isRidden(op, later, c):
+		case own.MayBeDeployedIn(e.Reading, op.Region, t.cfg) && !t.isRidden(op, later, c):
 			return op.Call + " on stack " + r.stack
 		}
 	}

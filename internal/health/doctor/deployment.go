@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"offtrail/internal/model/config"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/catalog/own"
 )
 
 const redeploy = "Run `cdk deploy --all` with this config."
@@ -15,7 +15,7 @@ const redeploy = "Run `cdk deploy --all` with this config."
 const restore = "A deploy does not notice this. Put it back as the stack's template has it, or remove the stack and deploy it again (see the runbook)."
 
 func (d *Doctor) hub(ctx context.Context) (*stack, error) {
-	return d.stack(ctx, stackID{d.AWS.Region, catalog.OwnPrefix})
+	return d.stack(ctx, stackID{d.AWS.Region, own.Prefix})
 }
 
 func (d *Doctor) hubStack(ctx context.Context) []Result {
@@ -44,10 +44,10 @@ func (s *stack) health(subject string) Result {
 }
 
 func forwarderIn(region string) stackID {
-	return stackID{region, catalog.OwnPrefix + "-forwarder-" + region}
+	return stackID{region, own.Prefix + "-forwarder-" + region}
 }
 
-func relayIn(region string) stackID { return stackID{region, catalog.OwnPrefix + "-relay-" + region} }
+func relayIn(region string) stackID { return stackID{region, own.Prefix + "-relay-" + region} }
 
 // present checks a stack without which something goes unseen.
 func (d *Doctor) present(ctx context.Context, subject string, id stackID, unseen string) Result {
@@ -91,7 +91,7 @@ func (d *Doctor) relays(ctx context.Context) []Result {
 // inEachStack makes a check of the parts of the hub, and of each forwarder and relay that is there.
 func (d *Doctor) inEachStack(check func(context.Context, *stack) []Result) func(context.Context) []Result {
 	return func(ctx context.Context) (results []Result) {
-		ids := []stackID{{d.AWS.Region, catalog.OwnPrefix}}
+		ids := []stackID{{d.AWS.Region, own.Prefix}}
 		for _, region := range d.regions()[1:] {
 			ids = append(ids, forwarderIn(region))
 		}
@@ -127,4 +127,4 @@ func summarize(results []Result, allWell Result) []Result {
 	return slices.Compact(results) // One missing permission is said once.
 }
 
-func (s *stack) isHub() bool { return s.name == catalog.OwnPrefix }
+func (s *stack) isHub() bool { return s.name == own.Prefix }

@@ -12,7 +12,7 @@ import (
 
 	"offtrail/internal/health/probe"
 	"offtrail/internal/model/resource"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/catalog/own"
 )
 
 const (
@@ -101,7 +101,7 @@ func (d *Doctor) oneHub(ctx context.Context) []Result {
 			return []Result{unread(d.account, err)}
 		}
 		for _, role := range page.Roles {
-			if name := aws.ToString(role.RoleName); strings.HasPrefix(name, catalog.OwnPrefix+"-Canary") && (hub == nil || name != hub.outputs["CanaryRoleName"]) {
+			if name := aws.ToString(role.RoleName); strings.HasPrefix(name, own.Prefix+"-Canary") && (hub == nil || name != hub.outputs["CanaryRoleName"]) {
 				others = append(others, name)
 			}
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
 
 	"offtrail/internal/model/text"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/catalog/own"
 )
 
 func (d *Doctor) rules(ctx context.Context, s *stack) []Result {
@@ -32,7 +32,7 @@ func ruleName(p part) (bus, name string) {
 		return id[:i], id[i+1:]
 	}
 	if !p.declared.Bus.IsZero() && p.declared.Bus.Value != "default" {
-		return catalog.OwnPrefix, id
+		return own.Prefix, id
 	}
 	return "default", id
 }

@@ -14,7 +14,7 @@ import (
 	clusters "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"offtrail/internal/model/config"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/catalog/own"
 )
 
 // AuditLog checks that a cluster exists, and has its audit log on.
@@ -51,12 +51,12 @@ func filtersOn(ctx context.Context, client *cloudwatchlogs.Client, group string)
 	return names, true, nil
 }
 
-func isOurs(filter string) bool { return slices.Contains(catalog.LogFilters, filter) }
+func isOurs(filter string) bool { return slices.Contains(own.LogFilters, filter) }
 
 // LogFilters checks that a cluster's log group still has the filters that feed offtrail. One that is made again loses them.
 func LogFilters(ctx context.Context, cfg aws.Config, region string, cluster config.Cluster) (problem string, _ error) {
 	names, exists, err := filtersOn(ctx, logsIn(cfg, region), cluster.LogGroup())
-	missing := slices.DeleteFunc(slices.Clone(catalog.LogFilters), func(name string) bool { return slices.Contains(names, name) })
+	missing := slices.DeleteFunc(slices.Clone(own.LogFilters), func(name string) bool { return slices.Contains(names, name) })
 	switch {
 	case err != nil:
 		return "", err
@@ -85,7 +85,7 @@ func LogGroupRoom(ctx context.Context, cfg aws.Config, region string, cluster co
 		return fmt.Sprintf("log group %s is of class %s, which takes no subscription", group, class), nil
 	}
 	names, _, err := filtersOn(ctx, client, group)
-	if others := slices.DeleteFunc(names, isOurs); len(others)+len(catalog.LogFilters) > maxFilters {
+	if others := slices.DeleteFunc(names, isOurs); len(others)+len(own.LogFilters) > maxFilters {
 		return fmt.Sprintf("log group %s has no room for two more filters beside %s", group, strings.Join(others, ", ")), nil
 	}
 	return "", err

@@ -20,6 +20,8 @@ import (
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/drift"
+	"offtrail/internal/rules/kind"
+	"offtrail/internal/rules/survey"
 )
 
 // Status is how a resource stands.
@@ -157,7 +159,7 @@ func (t taking) rowOf(r view.Resource) Row {
 	var inState *bool
 	row.Address, inState = t.states.Locate(r.Place)
 	maker := r.State.Get(drift.Exists).Maker
-	builtIn := maker == change.Service || maker == "" && r.State.Get(catalog.BuiltInMark).Value == change.True
+	builtIn := maker == change.Service || maker == "" && r.State.Get(kind.BuiltInMark).Value == change.True
 	unaccounted := row.Address == "" && maker != change.Pipeline
 	isUnmanaged := unaccounted && (inState != nil || maker == change.Manual)
 	switch {
@@ -176,8 +178,8 @@ func (t taking) rowOf(r view.Resource) Row {
 	}
 	// AWS's own grants are grave by design, unless someone has had a hand in them.
 	if !builtIn || len(row.Drift) > 0 {
-		others := func(key string) catalog.Before { return t.known[key].Values() }
-		row.Dangers = catalog.Dangers(r.Resource, r.Account, r.State.Values(), catalog.Circumstances{Others: others, Config: t.eng.Config})
+		others := func(key string) kind.Before { return t.known[key].Values() }
+		row.Dangers = survey.Dangers(r.Resource, r.Account, r.State.Values(), kind.Circumstances{Others: others, Config: t.eng.Config})
 	}
 	return row
 }

@@ -11,6 +11,7 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 )
 
 // Ledger is what the ledger knows of a change's resource, besides the change.
@@ -72,7 +73,7 @@ type writer struct {
 	Ledger
 }
 
-func (w writer) command(f catalog.Field, d change.Delta) (string, error) {
+func (w writer) command(f kind.Field, d change.Delta) (string, error) {
 	r := f.Restore
 	was, template := w.earlier(r, d), r.Set
 	if r.Options == nil && (was == change.Absent || was == r.UnsetMeans) {
@@ -101,7 +102,7 @@ func (w writer) command(f catalog.Field, d change.Delta) (string, error) {
 }
 
 // earlier is the value to restore.
-func (w writer) earlier(r catalog.Restore, d change.Delta) change.Value {
+func (w writer) earlier(r kind.Restore, d change.Delta) change.Value {
 	switch {
 	case d.Before.Known():
 		return d.Before
@@ -134,7 +135,7 @@ func (w writer) changed(field string) (change.Delta, bool) {
 
 // options gives each field of a command its earlier value if it changed, and its
 // present one if the command would otherwise reset it.
-func (w writer) options(r catalog.Restore) (words []string, err error) {
+func (w writer) options(r kind.Restore) (words []string, err error) {
 	for _, o := range r.Options {
 		d, changed := w.changed(o.Field)
 		resets := o.Default.Known()
@@ -160,7 +161,7 @@ func (w writer) options(r catalog.Restore) (words []string, err error) {
 }
 
 // siblings returns the values that a command's fields are to have, by the last part of their names.
-func (w writer) siblings(r catalog.Restore) change.Value {
+func (w writer) siblings(r kind.Restore) change.Value {
 	members := map[string]change.Value{}
 	for _, f := range r.Siblings {
 		d, changed := w.changed(f.Name)

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"offtrail/internal/model/change"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 )
 
 func TestWhatIsOfferedAndWithheld(t *testing.T) {
@@ -18,7 +18,7 @@ func TestWhatIsOfferedAndWithheld(t *testing.T) {
 	for name, tc := range map[string]struct {
 		resource, field string
 		before          change.Value
-		present         catalog.Fields
+		present         kind.Fields
 		want            string
 	}{
 		"a value is quoted":   {role, "description", `"it's $(id)"`, nil, `aws iam update-role-description --role-name r --description 'it'\''s $(id)'`},
@@ -28,13 +28,13 @@ func TestWhatIsOfferedAndWithheld(t *testing.T) {
 		"a secret":            {role, "tags.token", `"REDACTED"`, nil, "which the ledger does not keep."},
 		"a digest":            {addon, "configurationValues", change.Digest("x"), nil, "only a digest of its earlier value."},
 		"a policy, unwritten": {role, "trustPolicy", `[{"Effect":"Allow"}]`, nil, "as it was written."},
-		"an add-on's role":    {addon, "addonVersion", `"v1"`, catalog.Fields{"serviceAccountRoleArn": `"cni"`}, "--addon-version v1 --service-account-role-arn cni"},
-		"it has none":         {addon, "addonVersion", `"v1"`, catalog.Fields{"serviceAccountRoleArn": `""`}, "--addon-name cni --addon-version v1"},
+		"an add-on's role":    {addon, "addonVersion", `"v1"`, kind.Fields{"serviceAccountRoleArn": `"cni"`}, "--addon-version v1 --service-account-role-arn cni"},
+		"it has none":         {addon, "addonVersion", `"v1"`, kind.Fields{"serviceAccountRoleArn": `""`}, "--addon-name cni --addon-version v1"},
 		"it is unknown":       {addon, "addonVersion", `"v1"`, nil, "would reset serviceAccountRoleArn, whose value the ledger does not know."},
-		"an entry's groups":   {entry, "username", `"ops"`, catalog.Fields{"kubernetesGroups": `["a"]`}, `--username ops --kubernetes-groups '["a"]'`},
+		"an entry's groups":   {entry, "username", `"ops"`, kind.Fields{"kubernetesGroups": `["a"]`}, `--username ops --kubernetes-groups '["a"]'`},
 		"an endpoint's ranges": {
 			eks + "cluster/prod", "resourcesVpcConfig.endpointPublicAccess", change.True,
-			catalog.Fields{"resourcesVpcConfig.publicAccessCidrs": `["10.0.0.0/8"]`, "resourcesVpcConfig.subnetIds": `["a"]`},
+			kind.Fields{"resourcesVpcConfig.publicAccessCidrs": `["10.0.0.0/8"]`, "resourcesVpcConfig.subnetIds": `["a"]`},
 			`'{"endpointPublicAccess":true,"publicAccessCidrs":["10.0.0.0/8"]}'`,
 		},
 	} {

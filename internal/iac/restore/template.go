@@ -8,14 +8,14 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/text"
 	"offtrail/internal/record/tfvalue"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 )
 
 // special matches a value that the AWS CLI would take for an option, or for a place to read the value from.
 var special = regexp.MustCompile(`^(-|(fileb?|https?)://)`)
 
 // fill returns a template's words with its blanks filled, each quoted for a shell.
-func (w writer) fill(template string, value change.Value, r catalog.Restore) (words []string, err error) {
+func (w writer) fill(template string, value change.Value, r kind.Restore) (words []string, err error) {
 	blanks := map[string]string{
 		"value": value.JSON().String(), "json": string(value), "key": string(change.ValueOf(w.Member)), "members": string(w.siblings(r)),
 		"start": map[change.Value]string{change.True: "start", change.False: "stop"}[value], "scope": `{"type":"cluster"}`,

@@ -17,12 +17,13 @@ import (
 	"offtrail/internal/record/redact"
 	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/drift"
+	"offtrail/internal/rules/kind"
 	tt "offtrail/internal/testkit/trailtest"
 )
 
 // example gives some fields one value, as a record and as Terraform spell it.
 type example struct {
-	made *catalog.Reading
+	made *kind.Reading
 	// attrs has <same|other> wherever same gives the record's value, and other does not.
 	attrs string
 	// agreed is the verdict on a plan that writes same, if that is not InCode.
@@ -57,7 +58,7 @@ func TestRecordAndPlanAgreeOnEveryMappedField(t *testing.T) {
 }
 
 // settings returns what the example's call gives a field of a kind.
-func (e example) settings(kind *catalog.Kind, f catalog.Field) (settings []catalog.Setting) {
+func (e example) settings(kind *kind.Kind, f kind.Field) (settings []kind.Setting) {
 	for _, s := range e.made.Sets {
 		if _, ok := f.Member(s.Field); ok && catalog.KindOf(e.made.Resource) == kind {
 			settings = append(settings, s)
@@ -66,7 +67,7 @@ func (e example) settings(kind *catalog.Kind, f catalog.Field) (settings []catal
 	return settings
 }
 
-func (e example) check(t *testing.T, typ string, s catalog.Setting) {
+func (e example) check(t *testing.T, typ string, s kind.Setting) {
 	t.Helper()
 	same, other := choice.ReplaceAllString(e.attrs, "$1"), choice.ReplaceAllString(e.attrs, "$2")
 	if got := e.review(t, typ, s, other, same); got.Verdict != cmp.Or(e.agreed, terraform.InCode) {
@@ -78,7 +79,7 @@ func (e example) check(t *testing.T, typ string, s catalog.Setting) {
 }
 
 // review returns what an update of one resource means for drift on one field.
-func (e example) review(t *testing.T, typ string, s catalog.Setting, before, after string) terraform.Judgment {
+func (e example) review(t *testing.T, typ string, s kind.Setting, before, after string) terraform.Judgment {
 	t.Helper()
 	plan, err := terraform.ReadPlan(fmt.Appendf(nil, `{"format_version":"1.2","resource_changes":[{"address":"%s.x","mode":"managed","type":%[1]q,`+
 		`"change":{"actions":["update"],"before":{%s},"after":{%s}}}]}`, typ, before, after))
@@ -96,12 +97,12 @@ func (e example) review(t *testing.T, typ string, s catalog.Setting, before, aft
 	return judgments[i]
 }
 
-func call(action, params string) *catalog.Reading { return answered(action, params, "null") }
+func call(action, params string) *kind.Reading { return answered(action, params, "null") }
 
-func answered(action, params, response string) *catalog.Reading {
+func answered(action, params, response string) *kind.Reading {
 	r := cloudtrail.Parse(redact.JSON(tt.User("dana").Calls("by-hand", 0, action, params).JSON()))
 	r.Response = laxjson.Parse(response)
-	return catalog.Read(r, catalog.Scope{})
+	return catalog.Read(r, kind.Scope{})
 }
 
 // update is a write of a whole object in cluster c, and what kubectl then prints of it.

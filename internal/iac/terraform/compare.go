@@ -12,6 +12,7 @@ import (
 	"offtrail/internal/record/tfvalue"
 	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/drift"
+	"offtrail/internal/rules/kind"
 	"offtrail/internal/rules/policy"
 )
 
@@ -43,7 +44,7 @@ func (all States) Value(place drift.Place, name string) (best Value) {
 		if f == nil || tfvalue.At(o.attrs, f.attr).Raw() == "" {
 			continue
 		}
-		v := Value{Value: value, Address: o.address, mirror: f.mirror || value == catalog.Unread}
+		v := Value{Value: value, Address: o.address, mirror: f.mirror || value == kind.Unread}
 		if written := tfvalue.At(o.attrs, f.attr).String(); policy.Value(written) == value {
 			v.Document = written
 		}
@@ -68,14 +69,14 @@ func (all States) Differences(place drift.Place, state drift.State) (differences
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		live, wanted, kind := state.Get(name).Value, all.Value(place, name), catalog.LiveField(place.Resource, name)
-		_, isMember := kind.Member(name + "x")
+		live, wanted, described := state.Get(name).Value, all.Value(place, name), catalog.LiveField(place.Resource, name)
+		_, isMember := described.Member(name + "x")
 		switch {
-		case !live.Known() || !wanted.Known() || wanted.IsRedacted() || kind.Found.Moves || kind.Agrees(wanted.Value, live):
-		case wanted.Value == catalog.Unread && live.Present():
+		case !live.Known() || !wanted.Known() || wanted.IsRedacted() || described.Found.Moves || described.Agrees(wanted.Value, live):
+		case wanted.Value == kind.Unread && live.Present():
 		case wanted.mirror && isMember && !live.Present(): // The copy is older than the part's removal.
-		case wanted.mirror && !isMember && catalog.IsNone(wanted.Value):
-		case live == change.False && catalog.IsNone(wanted.Value):
+		case wanted.mirror && !isMember && kind.IsNone(wanted.Value):
+		case live == change.False && kind.IsNone(wanted.Value):
 		default:
 			differences = append(differences, Difference{name, live, wanted.Value})
 		}
@@ -115,6 +116,6 @@ func (s *State) placeOf(o *object, localName string) (drift.Place, bool) {
 	a := o.arn()
 	a.Resource = name
 	place := drift.Place{Resource: a.String(), Account: a.AccountID, Region: resource.Region(a.String())}
-	place.Cluster = catalog.ClusterOf(place.Resource)
+	place.Cluster = resource.ClusterOf(place.Resource)
 	return place, a.Service == service
 }

@@ -8,7 +8,7 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/record/tfvalue"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 )
 
 // field maps an attribute to a field of the ledger, or to a group of them.
@@ -25,7 +25,7 @@ type field struct {
 	ignored bool
 }
 
-func fieldOf(f catalog.Field) field {
+func fieldOf(f kind.Field) field {
 	a, name := f.Terraform, f.Name
 	if a.Member != "" {
 		name = strings.TrimSuffix(name, "*") + a.Member

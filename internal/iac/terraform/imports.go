@@ -12,7 +12,6 @@ import (
 	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
 	"offtrail/internal/record/tfvalue"
-	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/drift"
 )
 
@@ -26,7 +25,7 @@ func (all States) Imports(c *change.Change, record string) (blocks []string) {
 	}
 	s, found := subject.Of(c, record), all.objects(place)
 	for _, m := range mappings {
-		if !m.fits(catalog.LocalName(c.Resource)) {
+		if !m.fits(resource.LocalName(c.Resource)) {
 			continue
 		}
 		if !m.part && !*managed {

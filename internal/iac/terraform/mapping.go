@@ -4,8 +4,10 @@ import (
 	"slices"
 
 	"offtrail/internal/model/glob"
+	"offtrail/internal/model/resource"
 	"offtrail/internal/record/tfvalue"
 	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 )
 
 // mapping says what one type of Terraform resource is to the ledger.
@@ -24,7 +26,7 @@ type mapping struct {
 // mappings has the catalogue's Terraform types in its order, and byType has them by name.
 var mappings, byType = mappingsOf(catalog.Kinds())
 
-func mappingsOf(kinds []*catalog.Kind) (all []*mapping, byName map[string]*mapping) {
+func mappingsOf(kinds []*kind.Kind) (all []*mapping, byName map[string]*mapping) {
 	byName = map[string]*mapping{}
 	for _, kind := range kinds {
 		for _, t := range kind.Terraform {
@@ -53,7 +55,7 @@ func (m *mapping) fits(name string) bool {
 
 // maps reports whether the type can manage a field of a resource.
 func (m *mapping) maps(key, name string) bool {
-	return m.fits(catalog.LocalName(key)) && slices.ContainsFunc(m.fields, func(f field) bool {
+	return m.fits(resource.LocalName(key)) && slices.ContainsFunc(m.fields, func(f field) bool {
 		_, ok := f.member(name)
 		return ok
 	})

@@ -14,7 +14,6 @@ import (
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/record/tfvalue"
-	"offtrail/internal/rules/catalog"
 )
 
 // object is one instance of a resource.
@@ -152,7 +151,7 @@ func (o *object) targets(attrs laxjson.Value) (all []string) {
 			case service == "k8s":
 				all = append(all, key)
 			case key != "":
-				all = append(all, catalog.LocalName("arn:aws:"+service+":::"+rest))
+				all = append(all, resource.LocalName("arn:aws:"+service+":::"+rest))
 			}
 		}
 	}
@@ -239,5 +238,5 @@ func (x index[T]) add(o *object, thing T) {
 }
 
 func (o *object) names(key string) bool {
-	return o != nil && slices.Contains(o.targets(o.attrs), catalog.LocalName(key))
+	return o != nil && slices.Contains(o.targets(o.attrs), resource.LocalName(key))
 }

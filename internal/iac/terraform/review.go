@@ -7,9 +7,10 @@ import (
 	"time"
 
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/resource"
 	"offtrail/internal/record/tfvalue"
-	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/drift"
+	"offtrail/internal/rules/kind"
 )
 
 // Verdict is what a plan means for one thing.
@@ -97,7 +98,7 @@ func indexOf(all []*transition) index[*transition] {
 func (t *transition) object() *object { return cmp.Or(t.before, t.after) }
 
 func (p *Plan) about(x index[*transition], place drift.Place) []*transition {
-	return slices.DeleteFunc(slices.Clone(x[catalog.LocalName(place.Resource)]), func(t *transition) bool { return !p.isFor(t.object(), place.Resource, place.Account) })
+	return slices.DeleteFunc(slices.Clone(x[resource.LocalName(place.Resource)]), func(t *transition) bool { return !p.isFor(t.object(), place.Resource, place.Account) })
 }
 
 func (t *transition) shows(item drift.Item) bool {
@@ -196,7 +197,7 @@ func (t *transition) judge(key string, item drift.Item) (Verdict, string) {
 		return "", ""
 	case !after.Known():
 		return Undoes, "the plan sets it to a value that is known only after apply"
-	case after == catalog.Unread:
+	case after == kind.Unread:
 		return "", ""
 	case before != after && after == item.Now:
 		return InCode, "the plan writes the same value"

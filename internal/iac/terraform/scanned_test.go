@@ -15,6 +15,8 @@ import (
 	"offtrail/internal/model/resource"
 	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/drift"
+	"offtrail/internal/rules/kind"
+	"offtrail/internal/rules/survey"
 	tt "offtrail/internal/testkit/trailtest"
 )
 
@@ -41,7 +43,7 @@ func TestRecordScanAndStateAgreeOnEveryScannedField(t *testing.T) {
 	}
 }
 
-func scannedFields(kind *catalog.Kind) []catalog.Field {
+func scannedFields(kind *kind.Kind) []kind.Field {
 	switch {
 	case kind.Live != nil:
 		return kind.Live.Sets
@@ -51,19 +53,19 @@ func scannedFields(kind *catalog.Kind) []catalog.Field {
 	return nil
 }
 
-func (e example) checkScan(t *testing.T, typ string, kind *catalog.Kind, s catalog.Setting) {
+func (e example) checkScan(t *testing.T, typ string, k *kind.Kind, s kind.Setting) {
 	t.Helper()
-	f, live := catalog.LiveField(e.made.Resource, s.Field), e.scan(t, kind, s.Field)
+	f, live := catalog.LiveField(e.made.Resource, s.Field), e.scan(t, k, s.Field)
 	if f.Found.Moves && !live.Known() { // It is not kept.
 		return
 	}
 	if !f.Agrees(s.Value, live) {
 		t.Errorf("%s is %s in a call, and %s in a scan", s.Field, s.Value, live)
 	}
-	mapsField := func(candidate catalog.TerraformType) bool {
-		return candidate.Name == typ && slices.ContainsFunc(candidate.Fields, func(mapped catalog.Field) bool { return mapped.Name == f.Name })
+	mapsField := func(candidate kind.TerraformType) bool {
+		return candidate.Name == typ && slices.ContainsFunc(candidate.Fields, func(mapped kind.Field) bool { return mapped.Name == f.Name })
 	}
-	if !slices.ContainsFunc(kind.Terraform, mapsField) {
+	if !slices.ContainsFunc(k.Terraform, mapsField) {
 		return
 	}
 	place := drift.Place{Resource: e.made.Resource, Account: tt.Account}
@@ -80,20 +82,20 @@ func (e example) checkScan(t *testing.T, typ string, kind *catalog.Kind, s catal
 }
 
 // scan returns the value that a scan finds in a field of the example's resource.
-func (e example) scan(t *testing.T, kind *catalog.Kind, name string) change.Value {
+func (e example) scan(t *testing.T, k *kind.Kind, name string) change.Value {
 	t.Helper()
-	survey := catalog.Survey{Now: func() time.Time { return tt.Start }, Account: tt.Account, Region: tt.Region, Cluster: "c"}
+	s := survey.Survey{Now: func() time.Time { return tt.Start }, Account: tt.Account, Region: tt.Region, Cluster: "c"}
 	var err error
-	if kind.Live == nil {
-		err = survey.Add(laxjson.Parse(e.live))
+	if k.Live == nil {
+		err = s.Add(laxjson.Parse(e.live))
 	} else {
-		err = survey.Put(kind.Live.Under, cmp.Or(e.live, scanned()[kind.Live.Under]))
+		err = s.Put(k.Live.Under, cmp.Or(e.live, scanned()[k.Live.Under]))
 	}
-	listings := survey.Listings()
+	listings := s.Listings()
 	if err != nil || len(listings) != 1 || listings[0].Items[e.made.Resource] == "" {
 		t.Fatalf("a scan does not find %s (%v): %+v", e.made.Resource, err, listings)
 	}
-	sight := catalog.See(e.made.Resource, tt.Account, tt.Region, laxjson.Parse(listings[0].Items[e.made.Resource])).Sight
+	sight := survey.See(e.made.Resource, tt.Account, tt.Region, laxjson.Parse(listings[0].Items[e.made.Resource])).Sight
 	for _, s := range sight.Values {
 		if s.Field == name {
 			return s.Value

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/model/resource"
 	"offtrail/internal/rules/drift"
 )
 
@@ -20,7 +20,7 @@ func (all States) objects(place drift.Place) (found []*object) {
 				s.index.add(o, o)
 			}
 		}
-		for _, o := range s.index[catalog.LocalName(place.Resource)] {
+		for _, o := range s.index[resource.LocalName(place.Resource)] {
 			if s.isFor(o, place.Resource, place.Account) {
 				found = append(found, o)
 			}
@@ -39,7 +39,7 @@ func (all States) Locate(place drift.Place) (address string, managed *bool) {
 	if len(found) > 0 {
 		return found[0].address, new(true)
 	}
-	name := catalog.LocalName(place.Resource)
+	name := resource.LocalName(place.Resource)
 	inDoubt := strings.HasPrefix(name, "k8s:") && slices.ContainsFunc(all, func(s *State) bool { return s.NeedsCluster() && len(s.index[name]) > 0 })
 	if len(all) == 0 || inDoubt || !slices.ContainsFunc(mappings, func(m *mapping) bool { return m.fits(name) }) {
 		return "", nil

@@ -20,7 +20,7 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/resource"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/catalog/own"
 	"offtrail/internal/source/account"
 	"offtrail/internal/source/live"
 )
@@ -97,7 +97,7 @@ func (s *Scan) placesAfter(ctx context.Context, last string) (places []live.Plac
 func (s *Scan) read(ctx context.Context, place live.Place, round *scans.Round) error {
 	reach, readCtx := s.AWS, ctx
 	if place.Account != s.Hub.Account {
-		reach = account.Through(s.AWS, place.Account, catalog.MemberRole)
+		reach = account.Through(s.AWS, place.Account, own.MemberRole)
 	}
 	if deadline, limited := ctx.Deadline(); limited {
 		var cancel context.CancelFunc

@@ -14,7 +14,7 @@ import (
 	"offtrail/internal/engine/heartbeat"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/text"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/catalog/own"
 	"offtrail/internal/source/account"
 )
 
@@ -80,7 +80,7 @@ func (s *Sweep) takeNext(ctx context.Context, places []place) ([]place, error) {
 func (s *Sweep) visit(ctx context.Context, p place, found *findings) {
 	ctx, cancel := context.WithTimeout(ctx, jobTime)
 	defer cancel()
-	reach, _ := s.members.LoadOrStore(p.Account, account.Through(s.AWS, p.Account, catalog.MemberRole))
+	reach, _ := s.members.LoadOrStore(p.Account, account.Through(s.AWS, p.Account, own.MemberRole))
 	p.aws, _ = reach.(aws.Config)
 	_, err := p.aws.Credentials.Retrieve(ctx)
 	if err == nil {

@@ -8,6 +8,9 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/rules/catalog/eks"
+	"offtrail/internal/rules/catalog/kube"
+	"offtrail/internal/rules/kind"
 )
 
 // Admin is someone who can do anything in a cluster.
@@ -19,14 +22,14 @@ type Admin struct {
 }
 
 // Admins finds a cluster's in its access entries, aws-auth and bindings, given by key.
-func Admins(parts map[string]Fields) (admins []Admin) {
+func Admins(parts map[string]kind.Fields) (admins []Admin) {
 	keys := slices.Sorted(maps.Keys(parts))
 	bound := map[string]bool{"Group/system:masters": true}
 	for _, key := range keys {
-		if o, _ := resource.ParseObject(key); o.Kind != "clusterrolebindings"+rbac || parts[key][roleRef.Name].String() != "ClusterRole/cluster-admin" {
+		if o, _ := resource.ParseObject(key); o.Kind != "clusterrolebindings"+kube.RBACGroup || parts[key][kube.RoleRef.Name].String() != "ClusterRole/cluster-admin" {
 			continue
 		}
-		for _, subject := range parts[key][boundSubjects.Name].JSON().Strings() {
+		for _, subject := range parts[key][kube.BoundSubjects.Name].JSON().Strings() {
 			admins, bound[subject] = append(admins, Admin{subject, key, "bound to cluster-admin"}), true
 		}
 	}
@@ -43,14 +46,14 @@ func Admins(parts map[string]Fields) (admins []Admin) {
 		for _, m := range slices.Concat(fields["mapRoles"].JSON().Items(), fields["mapUsers"].JSON().Items()) {
 			mapped(m.First("rolearn", "userarn").String(), key, m.Key("username").String(), m.Key("groups").Strings())
 		}
-		if KindOf(key) != accessEntry {
+		if KindOf(key) != eks.AccessEntry {
 			continue
 		}
-		who := entryPrincipal(key)
+		who := kind.EntryPrincipal(key)
 		mapped(who, key, fields["username"].JSON().String(), fields["kubernetesGroups"].JSON().Strings())
 		for name, scope := range fields.All() {
-			if _, isPolicy := accessPolicies.Member(name); isPolicy && strings.HasSuffix(name, "AdminPolicy") && scope != change.Absent {
-				admins = append(admins, Admin{who, key, resource.Name(name) + " over " + scopeWords(scope)})
+			if _, isPolicy := eks.AccessPolicies.Member(name); isPolicy && strings.HasSuffix(name, "AdminPolicy") && scope != change.Absent {
+				admins = append(admins, Admin{who, key, resource.Name(name) + " over " + eks.ScopeWords(scope)})
 			}
 		}
 	}

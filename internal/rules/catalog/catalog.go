@@ -9,6 +9,7 @@ import (
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/record/cloudtrail"
+	"offtrail/internal/rules/kind"
 )
 
 // Source is what to watch of one service.
@@ -74,12 +75,12 @@ func isRead(name string, readOnly laxjson.Value) bool {
 
 // Read returns what a record says by itself, or nil if it is outside the scope.
 // The record must be one that [Wants] accepts.
-func Read(r *cloudtrail.Record, scope Scope) *Reading {
+func Read(r *cloudtrail.Record, scope kind.Scope) *kind.Reading {
 	rule, readAs := ruleFor(r, scope)
 	if rule == nil {
 		return nil
 	}
-	reading := rule.read(r)
+	reading := rule.Read(r)
 	reading.ReadAs = readAs
 	return reading
 }

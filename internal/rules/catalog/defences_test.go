@@ -5,6 +5,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/record/cloudtrail"
+	"offtrail/internal/rules/kind"
 	tt "offtrail/internal/testkit/trailtest"
 )
 
@@ -15,17 +16,17 @@ func TestTrails(t *testing.T) {
 	}
 	checkExamples(t, []example{
 		{"cloudtrail:StopLogging", `{"name":"main"}`, nil, change.Critical, logs, "Stopped trail main"},
-		{"cloudtrail:StopLogging", `{"name":"main"}`, Fields{"logging": change.False}, change.Critical, change.DisableLogs, "trail main"},
+		{"cloudtrail:StopLogging", `{"name":"main"}`, kind.Fields{"logging": change.False}, change.Critical, change.DisableLogs, "trail main"},
 		{"cloudtrail:StartLogging", `{"name":"main"}`, nil, change.Low, "", "Started trail main"},
 		{"cloudtrail:CreateTrail", `{"name":"main","isMultiRegionTrail":false}`, nil, change.Low, "", "Created trail main"},
 		{"cloudtrail:UpdateTrail", `{"name":"main","isMultiRegionTrail":false}`, nil, change.High, logs, "all regions → off"},
-		{"cloudtrail:UpdateTrail", `{"name":"main","s3BucketName":"b"}`, Fields{"s3BucketName": change.ValueOf("a")}, change.High, logs, "bucket a → b"},
+		{"cloudtrail:UpdateTrail", `{"name":"main","s3BucketName":"b"}`, kind.Fields{"s3BucketName": change.ValueOf("a")}, change.High, logs, "bucket a → b"},
 		{"cloudtrail:UpdateTrail", `{"name":"main","s3BucketName":"b"}`, nil, change.Medium, "", "→ b"},
 		{"cloudtrail:PutEventSelectors", `{"trailName":"main","eventSelectors":[{"readWriteType":"ReadOnly"}]}`, nil, change.High, logs, "writes → off"},
 		{"cloudtrail:PutEventSelectors", `{"trailName":"main","eventSelectors":[{"readWriteType":"ReadOnly"},{"readWriteType":"WriteOnly"}]}`, nil, change.Low, "", "trail main"},
 		{"cloudtrail:PutEventSelectors", advanced(management + `,{"field":"eventSource","notEquals":["kms.amazonaws.com"]}`), nil, change.Medium, logs, "kms"},
 		{"cloudtrail:PutEventSelectors", advanced(management + `,{"field":"eventSource","notEquals":["iam.amazonaws.com"]}`), nil, change.High, logs, "notEquals iam"},
-		{"cloudtrail:PutEventSelectors", advanced(management), Fields{"dataEvents": change.SetOf([]string{"AWS::S3::Object"})}, change.Medium, logs, "dropped (AWS::S3::Object)"},
+		{"cloudtrail:PutEventSelectors", advanced(management), kind.Fields{"dataEvents": change.SetOf([]string{"AWS::S3::Object"})}, change.Medium, logs, "dropped (AWS::S3::Object)"},
 		{"cloudtrail:PutInsightSelectors", `{"trailName":"main","insightSelectors":[]}`, nil, change.Medium, logs, "Insights → off"},
 		{"cloudtrail:UpdateEventDataStore", `{"eventDataStore":"e1","retentionPeriod":7}`, nil, change.High, logs, "7 days"},
 	})
@@ -33,7 +34,7 @@ func TestTrails(t *testing.T) {
 
 func TestLogGroups(t *testing.T) {
 	const logs, prod = change.DisableLogs, `{"logGroupName":"/aws/eks/prod/cluster",`
-	days := func(n int) Fields { return Fields{"retentionInDays": change.ValueOf(n)} }
+	days := func(n int) kind.Fields { return kind.Fields{"retentionInDays": change.ValueOf(n)} }
 	checkExamples(t, []example{
 		{"logs:DeleteLogGroup", `{"logGroupName":"/aws/lambda/cloudtrail-reader"}`, nil, change.Info, change.DisableLogs, "Deleted log group"},
 		{"logs:DeleteLogGroup", `{"logGroupName":"aws-controltower/CloudTrailLogs"}`, nil, change.High, logs, "a trail's logs"},
@@ -45,24 +46,24 @@ func TestLogGroups(t *testing.T) {
 		{"logs:PutRetentionPolicy", `{"logGroupName":"app","retentionInDays":1}`, nil, change.Low, "", "app"},
 		{"logs:DeleteSubscriptionFilter", prod + `"filterName":"siem"}`, nil, change.High, logs, "siem"},
 		{"logs:PutSubscriptionFilter", prod + `"filterName":"f","destinationArn":"b"}`, nil, change.Info, "", "Subscribed b"},
-		{"logs:PutSubscriptionFilter", prod + `"filterName":"f","destinationArn":"b"}`, Fields{"subscriptions.f.destination": change.ValueOf("a")}, change.High, logs, "replaces a"},
+		{"logs:PutSubscriptionFilter", prod + `"filterName":"f","destinationArn":"b"}`, kind.Fields{"subscriptions.f.destination": change.ValueOf("a")}, change.High, logs, "replaces a"},
 		{"logs:PutAccountPolicy", `{"policyName":"p","policyType":"DATA_PROTECTION_POLICY"}`, nil, change.Medium, logs, "alters"},
 		{"logs:DeleteAccountPolicy", `{"policyName":"p","policyType":"SUBSCRIPTION_FILTER_POLICY"}`, nil, change.High, logs, "no longer"},
 	})
 }
 
 func TestATrailMarksWhereItDelivers(t *testing.T) {
-	read := func(action, params string) *Reading {
-		return Read(cloudtrail.Parse(tt.User("sam").Calls("id", 0, action, params).JSON()), Scope{})
+	read := func(action, params string) *kind.Reading {
+		return Read(cloudtrail.Parse(tt.User("sam").Calls("id", 0, action, params).JSON()), kind.Scope{})
 	}
 	group := read("logs:DeleteLogGroup", `{"logGroupName":"audit"}`)
 	lifecycle := read("s3:PutBucketLifecycle", `{"bucketName":"audit","LifecycleConfiguration":{"Rule":{"Status":"Enabled","Expiration":{"Days":1}}}}`)
-	marked := map[string]Fields{}
+	marked := map[string]kind.Fields{}
 	for _, m := range read("cloudtrail:CreateTrail", `{"name":"main","s3BucketName":"audit","cloudWatchLogsLogGroupArn":"`+group.Resource+`:*"}`).Marks {
-		marked[m.Resource] = Fields{m.Field: m.Value}
+		marked[m.Resource] = kind.Fields{m.Field: m.Value}
 	}
-	for _, r := range []*Reading{group, lifecycle} {
-		if without, with := r.Assess(Circumstances{Before: Fields{}, Config: exampleConfig}), r.Assess(Circumstances{Before: marked[r.Resource], Config: exampleConfig}); without.Severity != change.Info || with.Severity != change.High {
+	for _, r := range []*kind.Reading{group, lifecycle} {
+		if without, with := r.Assess(kind.Circumstances{Before: kind.Fields{}, Config: exampleConfig}), r.Assess(kind.Circumstances{Before: marked[r.Resource], Config: exampleConfig}); without.Severity != change.Info || with.Severity != change.High {
 			t.Errorf("%s is %s, and %s once marked; want info and high", r.Resource, without.Severity, with.Severity)
 		}
 	}
@@ -73,7 +74,7 @@ func TestOtherDefences(t *testing.T) {
 	checkExamples(t, []example{
 		{"config:StopConfigurationRecorder", `{"configurationRecorderName":"default"}`, nil, change.High, tools, "recorder default"},
 		{"config:StartConfigurationRecorder", `{"configurationRecorderName":"default"}`, nil, change.Low, "", "Started"},
-		{"config:PutConfigurationRecorder", `{"configurationRecorder":{"name":"default","recordingGroup":{"allSupported":false}}}`, Fields{"allSupported": change.True}, change.High, tools, "on → off"},
+		{"config:PutConfigurationRecorder", `{"configurationRecorder":{"name":"default","recordingGroup":{"allSupported":false}}}`, kind.Fields{"allSupported": change.True}, change.High, tools, "on → off"},
 		{"guardduty:UpdateDetector", `{"detectorId":"d","enable":"false"}`, nil, change.High, tools, "detection → off"},
 		{"guardduty:UpdateDetector", `{"detectorId":"d","enable":true}`, nil, change.Low, "", "detector d"},
 		{"guardduty:UpdateDetector", `{"detectorId":"d","features":[{"name":"EKS_AUDIT_LOGS","status":"DISABLED"}]}`, nil, change.High, tools, "EKS_AUDIT_LOGS → off"},

@@ -5,24 +5,26 @@ import (
 	"strings"
 	"testing"
 
+	"offtrail/internal/model/resource"
 	"offtrail/internal/record/cloudtrail"
+	"offtrail/internal/rules/kind"
 	tt "offtrail/internal/testkit/trailtest"
 )
 
-func kmsKey(call string) *Kind {
-	return &Kind{Key: "kms:key/*", On: named("key", "kms", "key/", "keyId"), Calls: []Rule{{Name: call}}}
+func kmsKey(call string) *kind.Kind {
+	return &kind.Kind{Key: "kms:key/*", On: kind.Named("key", "kms", "key/", "keyId"), Calls: []kind.Rule{{Name: call}}}
 }
 
 func TestContradictoryKindsAreRefused(t *testing.T) {
-	stray, on := param("stray"), named("thing", "x", "thing/", "name")
-	for want, kind := range map[string]*Kind{
+	stray, on := kind.Param("stray"), kind.Named("thing", "x", "thing/", "name")
+	for want, kind := range map[string]*kind.Kind{
 		"two rules for kms:DisableKey, on key and on key": kmsKey("DisableKey"),
-		"two rules for iam:CreateRole":                    {Key: "iam:thing/*", On: on, Calls: []Rule{{Name: "CreateRole"}}},
-		"two rules for x:Put":                             {Key: "x:*", On: on, Calls: []Rule{{Name: "Put"}, {Name: "Put"}}},
-		"two kinds for namespaces":                        {Key: "k8s:*", Object: &Object{Resource: "namespaces"}},
-		"no call sets its field stray":                    {Key: "x:*", On: on, Fields: []Field{stray}},
-		"aws_x maps stray":                                {Key: "x:*", On: on, Terraform: []TerraformType{part("aws_x", "x:{name}", "", stray)}},
-		"needs a Holder":                                  {Key: "x:*", On: on, Parent: &Kind{}},
+		"two rules for iam:CreateRole":                    {Key: "iam:thing/*", On: on, Calls: []kind.Rule{{Name: "CreateRole"}}},
+		"two rules for x:Put":                             {Key: "x:*", On: on, Calls: []kind.Rule{{Name: "Put"}, {Name: "Put"}}},
+		"two kinds for namespaces":                        {Key: "k8s:*", Object: &kind.Object{Resource: "namespaces"}},
+		"no call sets its field stray":                    {Key: "x:*", On: on, Fields: []kind.Field{stray}},
+		"aws_x maps stray":                                {Key: "x:*", On: on, Terraform: []kind.TerraformType{kind.Part("aws_x", "x:{name}", "", stray)}},
+		"needs a Holder":                                  {Key: "x:*", On: on, Parent: &kind.Kind{}},
 		"needs On":                                        {Key: "x:*"},
 		"SERVICE:PATTERN":                                 {On: on},
 	} {
@@ -53,10 +55,10 @@ func TestParentKey(t *testing.T) {
 }
 
 func TestACallWithSeveralTargets(t *testing.T) {
-	r := Read(cloudtrail.Parse(tt.User("sam").Calls("id", 0, "ec2:DeleteFlowLogs", `{"flowLogIds":["fl-1","fl-2","fl-1","fl-3","fl-2"]}`).JSON()), Scope{})
+	r := Read(cloudtrail.Parse(tt.User("sam").Calls("id", 0, "ec2:DeleteFlowLogs", `{"flowLogIds":["fl-1","fl-2","fl-1","fl-3","fl-2"]}`).JSON()), kind.Scope{})
 	var got []string
-	for _, touched := range append([]Touched{{r.Target, r.Effect}}, r.Others...) {
-		got = append(got, string(touched.Life)+" "+LocalName(touched.Resource))
+	for _, touched := range append([]kind.Touched{{r.Target, r.Effect}}, r.Others...) {
+		got = append(got, string(touched.Life)+" "+resource.LocalName(touched.Resource))
 	}
 	if want := []string{"delete ec2:vpc-flow-log/fl-1", "delete ec2:vpc-flow-log/fl-2", "delete ec2:vpc-flow-log/fl-3"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -5,20 +5,27 @@ import (
 	"strings"
 
 	"offtrail/internal/model/resource"
+	"offtrail/internal/rules/catalog/around"
+	"offtrail/internal/rules/catalog/eks"
+	"offtrail/internal/rules/catalog/iam"
+	"offtrail/internal/rules/catalog/kube"
+	"offtrail/internal/rules/catalog/logging"
+	"offtrail/internal/rules/catalog/own"
+	"offtrail/internal/rules/kind"
 )
 
 // kinds lists every family of kinds. Services are listed to readers in the order in which they first appear.
-var kinds = slices.Concat(eksKinds, iamKinds, loggingKinds, aroundKinds, kubeKinds, ownKinds)
+var kinds = slices.Concat(eks.Kinds, iam.Kinds, logging.Kinds, around.Kinds, kube.Kinds, own.Kinds)
 
 // everyCall has the checks that apply whatever the kind.
-var everyCall = []Check{disarms}
+var everyCall = []kind.Check{own.Disarms}
 
 // Kinds returns every kind. Callers must not alter them.
-func Kinds() []*Kind { return registered.kinds }
+func Kinds() []*kind.Kind { return registered.kinds }
 
 // KindOf returns the first kind that a resource key fits, or nil.
-func KindOf(key string) *Kind {
-	name := strings.ToLower(LocalName(key))
+func KindOf(key string) *kind.Kind {
+	name := strings.ToLower(resource.LocalName(key))
 	for _, k := range Kinds() {
 		if k.Fits(name) {
 			return k
@@ -34,20 +41,20 @@ func ParentKey(key string) string {
 		return k.Parent.Holder(key)
 	}
 	// The config can watch kinds of object that have no descriptor.
-	return namespaceOf(key)
+	return kube.NamespaceOf(key)
 }
 
 // LiveField returns the field, as a scan reads it, to which a name belongs in a resource.
-func LiveField(key, name string) Field {
+func LiveField(key, name string) kind.Field {
 	k := KindOf(key)
 	if k == nil {
-		k = otherKind(Object{}, false)
+		k = kube.Other(kind.Object{}, false)
 	}
 	fields := k.Fields
 	if k.Live != nil {
 		fields = k.Live.Sets
 	}
-	f, _ := (&Kind{Fields: fields}).Field(name)
+	f, _ := (&kind.Kind{Fields: fields}).Field(name)
 	return f
 }
 
@@ -72,5 +79,5 @@ func ScopeOf(key string) string {
 	if k == nil || k.Live == nil {
 		return ""
 	}
-	return k.scope(strings.TrimSuffix(key, resource.Short(key)), ClusterOf(key))
+	return k.Scope(strings.TrimSuffix(key, resource.Short(key)), resource.ClusterOf(key))
 }

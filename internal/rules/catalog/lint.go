@@ -9,6 +9,8 @@ import (
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/glob"
 	"offtrail/internal/record/kubeaudit"
+	"offtrail/internal/rules/catalog/kube"
+	"offtrail/internal/rules/kind"
 )
 
 // Misfits words each override and mute of a config that can match no known call, resource or field.
@@ -52,9 +54,9 @@ func notAKey(what, pattern string) string {
 }
 
 func mayBeField(pattern string) bool {
-	kinds := append(slices.Clone(Kinds()), otherKind(Object{}, false))
-	return slices.ContainsFunc(kinds, func(k *Kind) bool {
-		return slices.ContainsFunc(k.Fields, func(f Field) bool {
+	kinds := append(slices.Clone(Kinds()), kube.Other(kind.Object{}, false))
+	return slices.ContainsFunc(kinds, func(k *kind.Kind) bool {
+		return slices.ContainsFunc(k.Fields, func(f kind.Field) bool {
 			return overlap(pattern, f.Name) || k.Object != nil && overlap(pattern, f.Name+" (patched)")
 		})
 	})

@@ -6,6 +6,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/text"
+	"offtrail/internal/rules/kind"
 )
 
 // Entry describes a rule to a reader.
@@ -49,7 +50,7 @@ func List() []Entry {
 	return entries
 }
 
-func entryOf(rule *Rule, service string) Entry {
+func entryOf(rule *kind.Rule, service string) Entry {
 	e := Entry{
 		Action: service + ":" + rule.Name, Resource: rule.On.Noun, Summary: outline(rule),
 		Severity: rule.Severity, MaxSeverity: rule.Severity, Techniques: change.Techniques{}.With(rule.Techniques...),
@@ -88,7 +89,7 @@ func (e *Entry) addCondition(condition string, severity change.Severity, techniq
 }
 
 // outline is the rule's sentence with its blanks named: "Attach <policyArn> to <role>".
-func outline(rule *Rule) string {
+func outline(rule *kind.Rule) string {
 	var b strings.Builder
 	for says := strings.TrimSuffix(rule.Says, ": {diff}"); says != ""; {
 		literal, rest, found := strings.Cut(says, "{")

@@ -6,6 +6,9 @@ import (
 	"slices"
 
 	"offtrail/internal/model/config"
+	"offtrail/internal/rules/catalog/eks"
+	"offtrail/internal/rules/catalog/iam"
+	"offtrail/internal/rules/kind"
 )
 
 // registered panics at start-up if the kinds contradict each other.
@@ -19,25 +22,25 @@ var registered = func() *registry {
 
 // registry indexes the kinds by what a record names.
 type registry struct {
-	kinds    []*Kind
+	kinds    []*kind.Kind
 	services []*service
 	// objects has the Kubernetes kinds, by [Object.Resource].
-	objects map[string]*Kind
+	objects map[string]*kind.Kind
 }
 
 // service is one event source and its rules.
 type service struct {
 	name  string
-	rules map[string]*Rule
+	rules map[string]*kind.Rule
 }
 
 // unlisted has the services in which every write is a change, and finds the resource of a call with no rule.
-var unlisted = map[string]*Locator{"eks": anyEKS, "iam": anyIAM}
+var unlisted = map[string]*kind.Locator{"eks": eks.Any, "iam": iam.Any}
 
-func newRegistry(kinds []*Kind) (*registry, error) {
-	r := &registry{objects: map[string]*Kind{}}
+func newRegistry(kinds []*kind.Kind) (*registry, error) {
+	r := &registry{objects: map[string]*kind.Kind{}}
 	for _, declared := range kinds {
-		k, err := declared.completed(everyCall)
+		k, err := declared.Completed(everyCall)
 		if err != nil {
 			return nil, err
 		}
@@ -48,7 +51,7 @@ func newRegistry(kinds []*Kind) (*registry, error) {
 	return r, nil
 }
 
-func (r *registry) add(k *Kind) error {
+func (r *registry) add(k *kind.Kind) error {
 	r.kinds = append(r.kinds, k)
 	if k.Object != nil {
 		if r.objects[k.Object.Resource] != nil {
@@ -59,7 +62,7 @@ func (r *registry) add(k *Kind) error {
 	}
 	s := r.service(k.Service)
 	if s == nil {
-		s = &service{name: k.Service, rules: map[string]*Rule{}}
+		s = &service{name: k.Service, rules: map[string]*kind.Rule{}}
 		r.services = append(r.services, s)
 	}
 	for _, rule := range k.Calls {
@@ -85,7 +88,7 @@ func (r *registry) watched(unwatched []config.Family) (sources []Source) {
 		source := Source{Service: s.name, Global: s.name == "iam" || s.name == "organizations"}
 		if unlisted[s.name] == nil {
 			source.Names = slices.DeleteFunc(s.names(), func(name string) bool {
-				return s.rules[name].own || s.name == "secretsmanager" || slices.Contains(unwatched, s.rules[name].family)
+				return s.rules[name].Own || s.name == "secretsmanager" || slices.Contains(unwatched, s.rules[name].Family)
 			})
 			if len(source.Names) == 0 {
 				continue

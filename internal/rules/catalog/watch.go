@@ -12,6 +12,8 @@ import (
 	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
+	"offtrail/internal/rules/catalog/own"
+	"offtrail/internal/rules/kind"
 )
 
 // ReadAs is a member that the ledger adds to a record whose meaning depends on
@@ -24,28 +26,28 @@ const (
 )
 
 // Wants is [Watches], with the calls that the config adds.
-func Wants(s Scope, service, name string, readOnly laxjson.Value) bool {
+func Wants(s kind.Scope, service, name string, readOnly laxjson.Value) bool {
 	return Watches(service, name, readOnly) || adds(s, service, name, readOnly)
 }
 
-func adds(s Scope, service, name string, readOnly laxjson.Value) bool {
-	return (s.stored || s.Watch.Severity(service, name) != 0) && name != "" && !readOnly.True() && !isRead(name, readOnly)
+func adds(s kind.Scope, service, name string, readOnly laxjson.Value) bool {
+	return (s.Stored || s.Watch.Severity(service, name) != 0) && name != "" && !readOnly.True() && !isRead(name, readOnly)
 }
 
 // ruleFor returns the rule by which a record is read in the scope, or nil, and what to note as its [ReadAs].
-func ruleFor(r *cloudtrail.Record, s Scope) (rule *Rule, readAs string) {
+func ruleFor(r *cloudtrail.Record, s kind.Scope) (rule *kind.Rule, readAs string) {
 	if service := registered.service(r.Service); service != nil {
 		rule = service.rules[r.Name]
 	}
-	ownKey := ownKeyRules[r.Name]
+	ownKey := own.KeyRules[r.Name]
 	switch {
-	case s.stored && r.ReadAs == asWatched:
+	case s.Stored && r.ReadAs == asWatched:
 		return watchedRule, asWatched
-	case r.Service == "kms" && ownKey != nil && (s.stored && r.ReadAs == asOwnKey || !s.stored && ownKey.only(r, s)):
+	case r.Service == "kms" && ownKey != nil && (s.Stored && r.ReadAs == asOwnKey || !s.Stored && ownKey.Only(r, s)):
 		return ownKey, asOwnKey
 	case rule == nil && unlisted[r.Service] != nil:
-		return &Rule{On: unlisted[r.Service], Says: "call {eventName} on {it}", Severity: change.Medium, Besides: everyCall}, ""
-	case rule != nil && !slices.Contains(s.Unwatched, rule.family) && (rule.only == nil || rule.only(r, s)):
+		return &kind.Rule{On: unlisted[r.Service], Says: "call {eventName} on {it}", Severity: change.Medium, Besides: everyCall}, ""
+	case rule != nil && !slices.Contains(s.Unwatched, rule.Family) && (rule.Only == nil || rule.Only(r, s)):
 		return rule, ""
 	case adds(s, r.Service, r.Name, r.ReadOnly):
 		return watchedRule, text.When(rule != nil, asWatched)
@@ -57,10 +59,10 @@ func ruleFor(r *cloudtrail.Record, s Scope) (rule *Rule, readAs string) {
 func AsOwnKey(record string) string { return laxjson.With(record, ReadAs, `"`+asOwnKey+`"`) }
 
 // watchedRule is for every call that only the config asks for.
-var watchedRule = &Rule{
-	On:   &Locator{Noun: "resource", Find: bestResource},
+var watchedRule = &kind.Rule{
+	On:   &kind.Locator{Noun: "resource", Find: bestResource},
 	Says: "call {eventName} on {it}", Severity: change.Info,
-	Checks: []Check{{Test: weighWatched}}, Besides: everyCall,
+	Checks: []kind.Check{{Test: weighWatched}}, Besides: everyCall,
 }
 
 var namingEnds = []string{"identifier", "name", "id", "url"}
@@ -93,15 +95,15 @@ func bestResource(r *cloudtrail.Record) string {
 	if i := slices.IndexFunc(arns, isIt); i >= 0 {
 		return arns[i]
 	}
-	return cmp.Or(arnsOf(r, r.Service, "", name)...)
+	return cmp.Or(kind.ArnsOf(r, r.Service, "", name)...)
 }
 
 // weighWatched gives a call the config's severity. It lists the parameters by name, so that the order of a record's keys does not matter.
-func weighWatched(c *Call) string {
+func weighWatched(c *kind.Call) string {
 	var words []string
 	for key, v := range c.Params.Members() {
 		if v.Exists() {
-			words = append(words, text.Clip(key+" "+cmp.Or(v.String(), string(change.Canonical(v.Raw()))), maxQuoted))
+			words = append(words, text.Clip(key+" "+cmp.Or(v.String(), string(change.Canonical(v.Raw()))), kind.MaxQuoted))
 		}
 	}
 	slices.Sort(words)

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"offtrail/internal/model/change"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 )
 
 // Moment is a resource's steps at one time. CloudTrail's times are whole
@@ -39,7 +39,7 @@ type Outcome struct {
 // write is one step's settings of one field.
 type write struct {
 	step     *Step
-	settings []catalog.Setting
+	settings []kind.Setting
 	value    change.Value
 }
 
@@ -111,7 +111,7 @@ func (o *Outcome) Before(st *Step, field string) change.Value {
 		return o.sights[st].met.Get(field).Value
 	case st.starts() || o.tangled:
 		return ""
-	case st.Life == catalog.Deletes && o.closing != nil:
+	case st.Life == kind.Deletes && o.closing != nil:
 		return o.closing.Get(field).Value
 	case st.ends() && o.endsFirst:
 		return o.despiteOthers(st, field, o.moment.Prior.Get(field).Value)

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"offtrail/internal/model/change"
-	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/drift"
+	"offtrail/internal/rules/kind"
 )
 
 // step reads "dana set size=3 tag=null". ci is a pipeline, and anyone else a person.
@@ -22,11 +22,11 @@ func step(id, words string) *drift.Step {
 	}
 	switch parts[1] {
 	case "create":
-		st.Life = catalog.Creates
+		st.Life = kind.Creates
 	case "found": // Makes a container.
-		st.Life, st.Container = catalog.Creates, true
+		st.Life, st.Container = kind.Creates, true
 	case "delete":
-		st.Life = catalog.Deletes
+		st.Life = kind.Deletes
 	case "sweep":
 		st.Swept = true
 	case "call":
@@ -36,7 +36,7 @@ func step(id, words string) *drift.Step {
 	}
 	for _, setting := range parts[2:] {
 		field, value, _ := strings.Cut(setting, "=")
-		st.Sets = append(st.Sets, catalog.Setting{Field: field, Value: change.Value(value)})
+		st.Sets = append(st.Sets, kind.Setting{Field: field, Value: change.Value(value)})
 	}
 	return st
 }

@@ -8,6 +8,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 )
 
 // Lag is how long a write may take to show. A scan concludes nothing about a field that was written so shortly before it.
@@ -16,11 +17,11 @@ const Lag = 15 * time.Minute
 // sighting is what a scan's step met, and what it found.
 type sighting struct {
 	met   State
-	found catalog.Difference
+	found kind.Difference
 }
 
 // Found returns what a scan's step found that no record explains.
-func (o *Outcome) Found(st *Step) catalog.Difference { return o.sights[st].found }
+func (o *Outcome) Found(st *Step) kind.Difference { return o.sights[st].found }
 
 // stamp notes what a later scan must know of the moment's calls.
 func (o *Outcome) stamp(starts, ends []*Step) {
@@ -80,25 +81,25 @@ func (o *Outcome) see(st *Step) {
 	default:
 		o.After[Exists] = Field{Known: Known{Value: change.True}, Open: exists.Open, Maker: exists.Maker}
 		s.found.Deltas = o.compareAll(st)
-		if unsure := o.After[catalog.UnsureMark]; unsure.Value == change.True && !stirred {
+		if unsure := o.After[kind.UnsureMark]; unsure.Value == change.True && !stirred {
 			unsure.Value = change.False
-			o.After[catalog.UnsureMark] = unsure
+			o.After[kind.UnsureMark] = unsure
 		}
 	}
 }
 
-func (o *Outcome) seeGone(st *Step) catalog.Life {
+func (o *Outcome) seeGone(st *Step) kind.Life {
 	switch exists := o.After.Get(Exists); {
 	case o.After.Gone():
 		o.forgetWrites(st)
 		return ""
 	case exists.Request.Pending:
 		o.closeAll(o.closure(st, Failed), anyField)
-	case o.After.Get(catalog.UnrecordedMark).Value == change.True:
+	case o.After.Get(kind.UnrecordedMark).Value == change.True:
 		o.closeAll(o.closure(st, Removed), anyField)
 	case o.After.exists():
 		o.end(st)
-		return catalog.Deletes
+		return kind.Deletes
 	}
 	o.After = State{Exists: {Known: Known{Value: change.Absent}}}
 	return ""
@@ -114,12 +115,12 @@ func (o *Outcome) forgetWrites(st *Step) {
 	}
 }
 
-func (o *Outcome) seeCome(st *Step) catalog.Difference {
-	found := catalog.Difference{Life: catalog.Creates}
+func (o *Outcome) seeCome(st *Step) kind.Difference {
+	found := kind.Difference{Life: kind.Creates}
 	made := State{Rest: {}}
 	for _, s := range st.Sight.Values {
 		made[s.Field] = Field{Known: Known{Value: s.Value}, Written: !IsGroup(s.Field)}
-		if !catalog.IsNone(s.Value) {
+		if !kind.IsNone(s.Value) {
 			found.Deltas = append(found.Deltas, change.Delta{Field: s.Field, After: s.Value})
 		}
 	}
@@ -177,20 +178,20 @@ func (o *Outcome) compare(st *Step, name string, live change.Value) (change.Delt
 	if o.isRecent(field) {
 		return change.Delta{}, false
 	}
-	known, request, kind := field.Known, field.Request, catalog.LiveField(st.Sight.Resource, name)
-	filled := (known.Unset || field.Called != 0 && catalog.IsNone(known.Value)) && kind.MayBeDefault(known.Unset, live)
-	agrees := kind.Agrees(known.Shown(), live)
+	known, request, described := field.Known, field.Request, catalog.LiveField(st.Sight.Resource, name)
+	filled := (known.Unset || field.Called != 0 && kind.IsNone(known.Value)) && described.MayBeDefault(known.Unset, live)
+	agrees := described.Agrees(known.Shown(), live)
 	field.Called, field.Request = 0, Request{}
-	if known.Unset || !agrees && (!kind.Found.Moves || !field.Drifted()) {
+	if known.Unset || !agrees && (!described.Found.Moves || !field.Drifted()) {
 		field.Known = Known{Value: live}
 	}
 	o.After[name] = field
 	switch {
-	case agrees, kind.Found.Moves:
-	case request.Pending && mayHaveFailed(kind, request, field.Open, live):
-		o.fail(st, name, kind, request.Open)
-	case !known.Shown().Known() || filled || st.Sight.Unrecorded || o.After.Get(catalog.UnsureMark).Value == change.True:
-		o.settle(st, name, kind)
+	case agrees, described.Found.Moves:
+	case request.Pending && mayHaveFailed(described, request, field.Open, live):
+		o.fail(st, name, described, request.Open)
+	case !known.Shown().Known() || filled || st.Sight.Unrecorded || o.After.Get(kind.UnsureMark).Value == change.True:
+		o.settle(st, name, described)
 	default:
 		o.follow(st, name, known, live)
 		return change.Delta{Field: name, Before: known.Shown(), After: live}, true
@@ -199,32 +200,32 @@ func (o *Outcome) compare(st *Step, name string, live change.Value) (change.Delt
 }
 
 // mayHaveFailed reports whether a value could be the one that an update was to replace.
-func mayHaveFailed(kind catalog.Field, request Request, open Divergence, live change.Value) bool {
-	return !request.Was.Value.Known() || kind.Agrees(request.Was.Value, live) || kind.Agrees(open.Was.Value, live)
+func mayHaveFailed(described kind.Field, request Request, open Divergence, live change.Value) bool {
+	return !request.Was.Value.Known() || described.Agrees(request.Was.Value, live) || described.Agrees(open.Was.Value, live)
 }
 
 // fail puts a field's drift back as it was before an update that has not happened.
-func (o *Outcome) fail(st *Step, name string, kind catalog.Field, earlier Divergence) {
+func (o *Outcome) fail(st *Step, name string, described kind.Field, earlier Divergence) {
 	field := o.After[name]
 	switch {
 	case !field.Drifted() && earlier.Change != "": // It was to undo someone's change.
 		field.Open = earlier
 		o.After[name] = field
 		o.Events = append(o.Events, Event{Field: name, Time: o.moment.Time, Actor: earlier.Actor, Starts: true})
-	case kind.Agrees(field.Open.Was.Value, field.Value), earlier.Change == "" && !field.Open.Was.Value.Known():
+	case described.Agrees(field.Open.Was.Value, field.Value), earlier.Change == "" && !field.Open.Was.Value.Known():
 		o.close(name, o.closure(st, Failed))
 	default:
-		o.settle(st, name, kind)
+		o.settle(st, name, described)
 	}
 }
 
 // settle gives open drift the value that it lacked, which may show that there is none.
-func (o *Outcome) settle(st *Step, name string, kind catalog.Field) {
+func (o *Outcome) settle(st *Step, name string, described kind.Field) {
 	field := o.After[name]
 	if !field.Drifted() {
 		return
 	}
-	if kind.Agrees(field.Open.Was.Shown(), field.Value) && !field.Value.IsRedacted() {
+	if described.Agrees(field.Open.Was.Shown(), field.Value) && !field.Value.IsRedacted() {
 		o.close(name, o.closure(st, Reverted))
 		return
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"offtrail/internal/model/change"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 )
 
 // The fields that stand for the resource as a whole.
@@ -49,8 +49,8 @@ func (s State) Equal(other State) bool {
 }
 
 // Values returns the fields that are known to be set, without marks.
-func (s State) Values() catalog.Fields {
-	values := catalog.Fields{}
+func (s State) Values() kind.Fields {
+	values := kind.Fields{}
 	for name, field := range s {
 		if name != Exists && !field.Mark && field.Value.Present() {
 			values[name] = field.Value

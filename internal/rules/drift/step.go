@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"offtrail/internal/model/change"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 )
 
 // Step is what one change did to one resource. That of a call that failed does nothing.
@@ -13,11 +13,11 @@ type Step struct {
 	Change string        `json:"change"`
 	Origin change.Origin `json:"origin,omitempty"`
 	Actor  string        `json:"actor,omitempty"`
-	catalog.Effect
+	kind.Effect
 	// Action is set if the change's effect is unknown. It drifts a field of that name.
 	Action string `json:"action,omitempty"`
 	// Marks are what a change to another resource showed of this one.
-	Marks []catalog.Setting `json:"marks,omitempty"`
+	Marks []kind.Setting `json:"marks,omitempty"`
 
 	// Routine marks a change that opens nothing, and Muted the fields that open nothing.
 	Routine bool     `json:"routine,omitempty"`
@@ -30,7 +30,7 @@ type Step struct {
 	// Requested says that the call only started an update.
 	Requested bool `json:"requested,omitempty"`
 	// Sight is set if the step is a scan's. It comes after the moment's calls.
-	Sight *catalog.Sight `json:"sight,omitempty"`
+	Sight *kind.Sight `json:"sight,omitempty"`
 	// Container marks the making of something, such as a cluster, that holds other resources.
 	Container bool `json:"container,omitempty"`
 	// Swept says that what held the resource was deleted.
@@ -60,9 +60,9 @@ func (r Resolution) covers(field string) bool {
 	return len(r.Fields) == 0 || slices.Contains(r.Fields, field)
 }
 
-func (st *Step) starts() bool { return st.Life == catalog.Creates || st.Arrives != nil }
+func (st *Step) starts() bool { return st.Life == kind.Creates || st.Arrives != nil }
 
-func (st *Step) ends() bool { return st.Life == catalog.Deletes || st.Leaves || st.Swept }
+func (st *Step) ends() bool { return st.Life == kind.Deletes || st.Leaves || st.Swept }
 
 // Whole reports whether the step bears on every field, known or not.
 func (st *Step) Whole() bool { return st.starts() || st.ends() || st.Closes != nil || st.Sight != nil }
@@ -83,7 +83,7 @@ func (st *Step) Fields() (names []string) {
 
 // Drifts reports whether the step can have had a hand in a field's drift.
 func (st *Step) Drifts(field string) bool {
-	writes := st.Action == field || slices.ContainsFunc(st.Sets, func(s catalog.Setting) bool { return s.Field == field })
+	writes := st.Action == field || slices.ContainsFunc(st.Sets, func(s kind.Setting) bool { return s.Field == field })
 	return st.opens(field) && (writes || st.starts() || st.ends() || st.Sight != nil)
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"offtrail/internal/model/change"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/kind"
 )
 
 // update takes in what the moment's steps wrote, creates aside.
@@ -62,7 +62,7 @@ func (o *Outcome) gatherWrites() {
 }
 
 // valueOf returns the value that a setting gives, which may be that of another field.
-func (o *Outcome) valueOf(st *Step, s catalog.Setting) change.Value {
+func (o *Outcome) valueOf(st *Step, s kind.Setting) change.Value {
 	if s.From == "" {
 		return s.Value
 	}

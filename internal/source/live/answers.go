@@ -11,13 +11,13 @@ import (
 	"golang.org/x/text/transform"
 
 	"offtrail/internal/model/laxjson"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/survey"
 )
 
 const wanted = "give the JSON of 'aws iam get-account-authorization-details', of one of 'aws eks describe-…', or of 'kubectl get -o json'"
 
 // ReadAnswers gives a survey each JSON document of a file that the AWS CLI or kubectl printed.
-func ReadAnswers(survey *catalog.Survey, file []byte) error {
+func ReadAnswers(into *survey.Survey, file []byte) error {
 	file, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
 	if err != nil {
 		return err
@@ -38,7 +38,7 @@ func ReadAnswers(survey *catalog.Survey, file []byte) error {
 		case err != nil:
 			return fmt.Errorf("line %d: what starts here is not JSON (%w); %s", line, err, wanted)
 		}
-		if err := survey.Add(laxjson.Parse(string(answer))); errors.Is(err, catalog.ErrUnknownAnswer) {
+		if err := into.Add(laxjson.Parse(string(answer))); errors.Is(err, survey.ErrUnknownAnswer) {
 			return fmt.Errorf("line %d: %w; %s", line, err, wanted)
 		} else if err != nil {
 			return fmt.Errorf("line %d: %w", line, err)

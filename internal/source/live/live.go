@@ -20,7 +20,7 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/text"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/survey"
 )
 
 // Place is a part of an account that is read at one go: its IAM, or one of its regions.
@@ -39,7 +39,7 @@ func (p Place) String() string {
 
 // Result is what was found in a place.
 type Result struct {
-	Listings []catalog.Listing
+	Listings []survey.Listing
 	// Unread says what could not be read, and why. Nothing is concluded about that.
 	Unread []string
 }
@@ -77,7 +77,7 @@ func (r Reader) Read(ctx context.Context, cfg aws.Config, p Place) Result {
 	if cfg.Retryer == nil {
 		cfg.Retryer = patient
 	}
-	v := &visit{Reader: r, place: p, aws: cfg, survey: catalog.Survey{Now: r.Now, Account: p.Account, Region: cfg.Region}}
+	v := &visit{Reader: r, place: p, aws: cfg, survey: survey.Survey{Now: r.Now, Account: p.Account, Region: cfg.Region}}
 	switch _, err := cfg.Credentials.Retrieve(ctx); {
 	case err != nil:
 		v.fail("all of it", err)
@@ -100,7 +100,7 @@ type visit struct {
 	aws   aws.Config
 
 	mu       sync.Mutex
-	survey   catalog.Survey
+	survey   survey.Survey
 	read     int
 	failures []*failure
 }

@@ -20,7 +20,7 @@ import (
 	"offtrail/internal/ledger"
 	"offtrail/internal/ledger/dynamo"
 	"offtrail/internal/model/config"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/catalog/own"
 	"offtrail/internal/testkit/eventtest"
 	"offtrail/internal/testkit/ledgertest"
 	"offtrail/internal/testkit/testenv"
@@ -64,8 +64,8 @@ func (a *Account) Deploy(now func() time.Time) *Deployment {
 	a.Trail()
 	a.Cluster(Hub, "prod", clusters.LogTypeAudit)
 	a.Cluster(Relayed, "edge", clusters.LogTypeAudit)
-	a.LogGroup(Hub, "prod", catalog.LogFilters...)
-	a.LogGroup(Relayed, "edge", catalog.LogFilters...)
+	a.LogGroup(Hub, "prod", own.LogFilters...)
+	a.LogGroup(Relayed, "edge", own.LogFilters...)
 	a.Role("ci/apply", TrustsGitHub("repo:acme/infra:ref:refs/heads/main"), "")
 	a.workload()
 

@@ -14,7 +14,8 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/resource"
-	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/catalog/eks"
+	"offtrail/internal/rules/catalog/logging"
 	"offtrail/internal/rules/drift"
 )
 
@@ -92,9 +93,9 @@ const trails = "arn:*:cloudtrail:*:trail/*"
 
 var logs = []log{
 	{trails, drift.Exists, "A trail was deleted", true},
-	{trails, catalog.TrailLogging, "A trail was not logging", true},
-	{trails, catalog.TrailWrites, "A trail was deaf to management events", true},
-	{"arn:*:eks:*:cluster/*", catalog.AuditLogging, "A cluster's audit log was off", false},
+	{trails, logging.TrailLogging, "A trail was not logging", true},
+	{trails, logging.TrailWrites, "A trail was deaf to management events", true},
+	{"arn:*:eks:*:cluster/*", eks.AuditLogging, "A cluster's audit log was off", false},
 }
 
 func (r *Report) findStops(ctx context.Context, store ledger.Store, l log) error {

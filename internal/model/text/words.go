@@ -1,0 +1,42 @@
+package text
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+func Article(noun string) string {
+	if strings.ContainsAny(noun[:1], "aeioAEIO") || strings.HasPrefix(noun, "SSH") || strings.HasPrefix(noun, "MFA") {
+		return "an " + noun
+	}
+	return "a " + noun
+}
+
+// Without returns the members of a that are not in b, whatever their case.
+func Without(a, b []string) []string {
+	return slices.DeleteFunc(slices.Clone(a), func(s string) bool {
+		return slices.ContainsFunc(b, func(other string) bool { return strings.EqualFold(s, other) })
+	})
+}
+
+// Listed words a list after a verb, or is "" for an empty one.
+func Listed(verb string, list []string) string {
+	const most = 4
+	if len(list) > most {
+		list = append(list[:most-1:most-1], fmt.Sprintf("%d more", len(list)-most+1))
+	}
+	return When(len(list) > 0, verb+" "+strings.Join(list, ", "))
+}
+
+// Either joins the words that there are.
+func Either(words ...string) string {
+	return strings.Join(slices.DeleteFunc(words, func(s string) bool { return s == "" }), "; ")
+}
+
+func Including(list []string, member string) []string {
+	if slices.Contains(list, member) {
+		return list
+	}
+	return append(list, member)
+}

@@ -1,0 +1,54 @@
+package iam
+
+import (
+	"offtrail/internal/model/change"
+	"offtrail/internal/rules/kind"
+)
+
+var (
+	namedRole         = kind.Named("role", "iam", "role/", "roleName").OrResponse("role.arn")
+	namedUser         = kind.Named("user", "iam", "user/", "userName")
+	namedGroup        = kind.Named("group", "iam", "group/", "groupName")
+	namedPolicy       = kind.Named("policy", "iam", "policy/", "policyArn", "policyName")
+	namedProfile      = kind.Named("instance profile", "iam", "instance-profile/", "instanceProfileName")
+	namedOIDCProvider = kind.Named("OIDC provider", "iam", "oidc-provider/", "openIDConnectProviderArn", "url")
+	Any               = kind.FirstOf("IAM resource", namedProfile, namedRole, namedUser, namedGroup, namedPolicy, namedOIDCProvider)
+)
+
+// The fields that several of IAM's kinds have.
+var (
+	iamName          = kind.Param(kind.NameField)
+	iamPath          = kind.FieldOf("path", kind.AsText).InTerraform("path")
+	description      = kind.FieldOf("description", kind.AsText).InTerraform("description")
+	Boundary         = kind.FieldOf("permissionsBoundary", kind.AsOptional).InTerraform("permissions_boundary")
+	AttachedPolicies = kind.GroupOf("attachedPolicies", kind.AsPresence)
+	InlinePolicies   = kind.GroupOf("inlinePolicies", kind.AsPolicy)
+	resourcePolicy   = kind.FieldOf("resourcePolicy", kind.AsPolicy)
+)
+
+// iamTags returns the tags of a role, user or policy, which the flag picks in a command.
+func iamTags(noun, flag string) kind.Field {
+	return kind.Tags.Restored(kind.Restore{
+		Set:   "iam tag-" + noun + " " + flag + ` --tags [{"Key":{key},"Value":{json}}]`,
+		Unset: "iam untag-" + noun + " " + flag + " --tag-keys [{key}]",
+	})
+}
+
+// readsIAM is the one call that lists users, groups, roles and policies, with all that is attached to them.
+const readsIAM = "iam:GetAccountAuthorizationDetails"
+
+var liveBoundary = Boundary.At("PermissionsBoundary.PermissionsBoundaryArn").OrNone(change.Absent).Optional()
+
+// livePolicies are those of a role, user or group, whose inline ones are in a list of this name.
+func livePolicies(inline string) []kind.Field {
+	return []kind.Field{
+		AttachedPolicies.Items("AttachedManagedPolicies", "PolicyArn", "").AllAt(""),
+		InlinePolicies.Items(inline, "PolicyName", "PolicyDocument").AllAt(""),
+	}
+}
+
+// Kinds are IAM's, and Identity Center's permission sets.
+var Kinds = []*kind.Kind{
+	role, user, iamGroup, managedPolicy, instanceProfile, oidcProvider, samlProvider, workloadProvider, workloadTemplate,
+	mfaDevice, serverCertificate, iamAccount, passwordPolicy, delegation, permissionSet, secret,
+}

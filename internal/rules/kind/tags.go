@@ -1,0 +1,13 @@
+package kind
+
+import "offtrail/internal/model/change"
+
+var Tags = GroupOf("tags", AsText).Entries("tags", "").MembersInTerraform("tags_all", Pairs)
+
+// TagRules are the rules TagKIND and UntagKIND.
+func TagRules(kind string) []Rule {
+	return []Rule{
+		{Name: "Tag" + kind, Says: "tag {it}: {diff}", Severity: change.Low, Sets: []Field{Tags}},
+		{Name: "Untag" + kind, Says: "untag {it}: {diff}", Severity: change.Low, Sets: []Field{Tags.Entries("", "tagKeys")}},
+	}
+}
