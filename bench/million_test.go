@@ -19,8 +19,8 @@ const release = "63c7c58"
 func BenchmarkMillion(b *testing.B) {
 	const million = 1_000_000
 	cli := build(b, "offtrail/cmd/offtrail")
-	_, tenth := load(b, cli, million/10)
-	ledger, first := load(b, cli, million)
+	_, tenth := loadNumbered(b, cli, million/10)
+	ledger, first := loadNumbered(b, cli, million)
 	report(first.over(tenth) <= 12, "a million changes: 12× the time of 100,000", "%.1f× (%v; 100,000 %v)", first.over(tenth), first, tenth)
 	measureQueries(b, cli, ledger, million)
 
@@ -36,6 +36,6 @@ func BenchmarkMillion(b *testing.B) {
 	if err := exec.CommandContext(b.Context(), "sh", "-c", `git -C "$0" archive "$1" | tar -x -C "$2"`, testenv.Root(b), release, source).Run(); err != nil {
 		b.Skip("the release's commit is not in this clone")
 	}
-	_, released := load(b, buildIn(b, source, "offtrail/cmd/offtrail"), million)
+	_, released := loadNumbered(b, buildIn(b, source, "offtrail/cmd/offtrail"), million)
 	report(released.over(first) >= 3, "a million changes: 3× as fast as the release", "%.1f× (the release %v)", released.over(first), released)
 }

@@ -39,8 +39,8 @@ func numberedLog(b *testing.B, changes int) string {
 	})
 }
 
-// load reads so many numbered changes into a new ledger.
-func load(b *testing.B, cli string, changes int) (ledger string, _ cost) {
+// loadNumbered reads so many numbered changes into a new ledger.
+func loadNumbered(b *testing.B, cli string, changes int) (ledger string, _ cost) {
 	b.Helper()
 	ledger = filepath.Join(b.TempDir(), "ledger.db")
 	return ledger, run(b, exec.CommandContext(b.Context(), cli, "ingest", numberedLog(b, changes), "--ledger", ledger))

@@ -13,7 +13,7 @@ import (
 func BenchmarkReport(b *testing.B) {
 	const changes = 50_000
 	cli := build(b, "offtrail/cmd/offtrail")
-	ledger, _ := load(b, cli, changes)
+	ledger, _ := loadNumbered(b, cli, changes)
 	out := filepath.Join(b.TempDir(), "report.html")
 	c := medians(*runs, func() cost {
 		return run(b, exec.CommandContext(b.Context(), cli, "report", "--ledger", ledger, "--out", out))

@@ -26,6 +26,7 @@ import (
 	"offtrail/internal/engine/event"
 	"offtrail/internal/ledger"
 	"offtrail/internal/ledger/dynamo"
+	"offtrail/internal/load"
 	"offtrail/internal/model/config"
 	"offtrail/internal/record"
 	"offtrail/internal/source"
@@ -174,7 +175,7 @@ func BenchmarkImportIntoDynamoDB(b *testing.B) {
 				events[i] = eventtest.Parse(numbered(i).JSON())
 			}
 			start := time.Now()
-			for batch := range slices.Chunk(events, engine.LoadSize) {
+			for batch := range slices.Chunk(events, load.BatchSize) {
 				must(b, add(b.Context(), batch))
 			}
 			return cost{wall: time.Since(start)}
@@ -182,6 +183,6 @@ func BenchmarkImportIntoDynamoDB(b *testing.B) {
 	}
 	c := medians(min(*runs, 3),
 		adding(func(e *engine.Engine) func(context.Context, []*event.Event) error { return e.Add }),
-		adding(func(e *engine.Engine) func(context.Context, []*event.Event) error { return e.Loader().Add }))
+		adding(func(e *engine.Engine) func(context.Context, []*event.Event) error { return load.NewLanes(e).Add }))
 	report(c[0].over(c[1]) >= 4, "import into DynamoDB: 4× one at a time", "%.1f× (%v for 2,000 changes)", c[0].over(c[1]), c[1].wall.Round(time.Millisecond))
 }

@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strconv"
 
-	"offtrail/internal/cli/report"
-	"offtrail/internal/cli/report/audit"
 	"offtrail/internal/cli/table"
 	"offtrail/internal/engine"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/text"
+	"offtrail/internal/report"
+	"offtrail/internal/report/audit"
 )
 
 // The formats of report that account for a period.

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"offtrail/internal/engine"
-	"offtrail/internal/engine/archive"
 	"offtrail/internal/engine/heartbeat"
 	"offtrail/internal/engine/settings"
 	"offtrail/internal/ledger"
 	"offtrail/internal/ledger/sqlite"
+	"offtrail/internal/load/archive"
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/catalog"

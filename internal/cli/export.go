@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"offtrail/internal/engine/archive"
 	"offtrail/internal/engine/settings"
 	"offtrail/internal/ledger"
+	"offtrail/internal/load/archive"
 	"offtrail/internal/model/text"
 )
 

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"offtrail/internal/engine"
-	"offtrail/internal/engine/archive"
 	"offtrail/internal/engine/coverage"
 	"offtrail/internal/engine/settings"
 	"offtrail/internal/ledger"
+	"offtrail/internal/load/archive"
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/text"
 )

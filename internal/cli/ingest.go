@@ -16,6 +16,7 @@ import (
 	"offtrail/internal/engine"
 	"offtrail/internal/engine/coverage"
 	"offtrail/internal/engine/event"
+	"offtrail/internal/load"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
 	"offtrail/internal/record"
@@ -119,10 +120,10 @@ func (a *app) ingest(ctx context.Context, from inputs) error {
 		if from.hasBucket() {
 			pump.Readers = bucketReaders
 		}
-		load := coverage.Load{Command: from.command(), Began: a.now().UTC()}
-		err := load.During(ctx, eng.Store, func() error {
+		marker := coverage.Load{Command: from.command(), Began: a.now().UTC()}
+		err := marker.During(ctx, eng.Store, func() error {
 			return eng.InBulk(ctx, func() (err error) {
-				run.skippedLogs, err = a.load(ctx, eng, pump, source.Join(sources...), from)
+				run.skippedLogs, err = load.Logs(ctx, eng, pump, source.Join(sources...), load.Options{Cluster: from.cluster, Force: from.force})
 				return err
 			})
 		})

@@ -13,12 +13,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"offtrail/internal/cli/report"
 	"offtrail/internal/engine"
 	"offtrail/internal/engine/scans"
 	"offtrail/internal/iac/inventory"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/text"
+	"offtrail/internal/report"
 )
 
 // reportFile takes the HTML that would otherwise flood a terminal.

@@ -62,7 +62,7 @@ func (u Update) shown() (Update, bool) {
 // an error, add them all again. A live engine also revises the changes that they
 // bear on, as far as time allows; after an import, call Settle.
 func (e *Engine) Add(ctx context.Context, events []*event.Event) error {
-	traces, changes := splitTraces(events)
+	traces, changes := event.Split(events)
 	r := e.newAdding()
 	// Traces go first, in commits of their own, so that the changes can read them.
 	if err := r.addTraces(ctx, traces, e.Store.BatchSize()); err != nil {
@@ -76,17 +76,6 @@ func (e *Engine) Add(ctx context.Context, events []*event.Event) error {
 		return nil // The events are stored, and so is how far the revision got. Sweep goes on with it.
 	}
 	return err
-}
-
-func splitTraces(events []*event.Event) (traces, changes []*event.Event) {
-	for _, ev := range events {
-		if ev.IsChange() {
-			changes = append(changes, ev)
-		} else {
-			traces = append(traces, ev)
-		}
-	}
-	return traces, changes
 }
 
 // newAdding returns the run that adds events.
@@ -172,4 +161,28 @@ func (t *transaction) unstored() (events []*event.Event) {
 	}
 	slices.SortFunc(events, func(a, b *event.Event) int { return change.ComparePositions(&a.Facts, &b.Facts) })
 	return events
+}
+
+// InBulk runs a long piece of work, with the engine's store in its mode for that if it has one.
+func (e *Engine) InBulk(ctx context.Context, work func() error) error {
+	usual := e.Store
+	bulk, ok := usual.(ledger.Bulk)
+	if !ok {
+		return work()
+	}
+	defer func() { e.Store = usual }()
+	return bulk.InBulk(ctx, func(store ledger.Store) error {
+		e.Store = store
+		return work()
+	})
+}
+
+// AddTraces is the first half of Add, for a load that orders its own work.
+func (e *Engine) AddTraces(ctx context.Context, traces []*event.Event) error {
+	return e.newAdding().addTraces(ctx, traces, e.Store.BatchSize())
+}
+
+// AddChanges is the second half. With an error it returns the changes that are left.
+func (e *Engine) AddChanges(ctx context.Context, changes []*event.Event) ([]*event.Event, error) {
+	return e.newAdding().addChanges(ctx, changes)
 }

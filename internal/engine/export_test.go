@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"offtrail/internal/engine/archive"
 	"offtrail/internal/ledger"
+	"offtrail/internal/load/archive"
 	"offtrail/internal/model/change"
 	"offtrail/internal/rules/drift"
 	"offtrail/internal/testkit/ledgertest"

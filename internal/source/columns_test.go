@@ -3,6 +3,7 @@ package source
 import (
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -106,10 +107,17 @@ func TestEveryWayOfWritingNoErrorMeansSuccess(t *testing.T) {
 	}
 }
 
-func TestRealRecordsGiveTheSameChangesFromTablesAndOCSF(t *testing.T) {
+func TestRecordsGiveTheSameChangesFromTablesAndOCSF(t *testing.T) {
+	t.Run("samples", func(t *testing.T) {
+		sameFromTables(t, filepath.Join(testenv.Root(t), "e2e/release/testdata/63c7c58/records/live.jsonl"))
+	})
+	t.Run("real", func(t *testing.T) { sameFromTables(t, testenv.Shared(t, "corpus/cloudtrail")) })
+}
+
+func sameFromTables(t *testing.T, path string) {
 	var records []string
 	r := Reader{Filter: event.Parser{}, Record: func(raw record.Raw) { records = append(records, raw.JSON) }, Problem: func(error) {}}
-	for log, err := range Files(testenv.Shared(t, "corpus/cloudtrail")) {
+	for log, err := range Files(path) {
 		content, openErr := log.Open(t.Context())
 		if err != nil || openErr != nil {
 			t.Fatal(err, openErr)

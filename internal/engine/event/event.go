@@ -97,3 +97,15 @@ func (e *Event) finish() *Event {
 	c.Resource = text.Clip(text.Line(c.Resource), MaxResource)
 	return e
 }
+
+// Split parts the events that only help to judge others from those that are changes.
+func Split(events []*Event) (traces, changes []*Event) {
+	for _, e := range events {
+		if e.IsChange() {
+			changes = append(changes, e)
+		} else {
+			traces = append(traces, e)
+		}
+	}
+	return traces, changes
+}

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"offtrail/internal/engine"
-	"offtrail/internal/engine/backlog"
 	"offtrail/internal/engine/event"
 	"offtrail/internal/ledger"
+	"offtrail/internal/load"
 )
 
 // maxBatchBytes bounds the records that are held at once.
@@ -23,7 +23,7 @@ const maxBatchBytes = 8 << 20
 func (v *Verified) Import(ctx context.Context, eng engine.Engine) (unwatched []string, err error) {
 	eng.Live, eng.Quiet = false, true
 	err = eng.InBulk(ctx, func() error {
-		im := &importer{eng: &eng, late: backlog.New(eng.Loader()), excepted: map[string]time.Time{}}
+		im := &importer{eng: &eng, late: load.NewBacklog(load.NewLanes(&eng)), excepted: map[string]time.Time{}}
 		err := errors.Join(im.run(ctx, v), im.late.Close())
 		unwatched = im.unwatched
 		return err
@@ -56,7 +56,7 @@ func (im *importer) run(ctx context.Context, v *Verified) error {
 
 type importer struct {
 	eng  *engine.Engine
-	late *backlog.Backlog
+	late *load.Backlog
 	// revised has the earlier verdicts that wait for their changes to be stored.
 	revised []*evidence
 
@@ -104,7 +104,7 @@ func (im *importer) parseAll(ctx context.Context, v *Verified, kinds []kind, bat
 	}
 	err := v.each(kinds, func(l line) error {
 		im.parse(l, &b)
-		if len(b.events) < engine.LoadSize && b.size < maxBatchBytes {
+		if len(b.events) < load.BatchSize && b.size < maxBatchBytes {
 			return nil
 		}
 		return send()

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"offtrail/internal/cli/report/audit"
 	"offtrail/internal/engine"
 	"offtrail/internal/engine/event"
 	"offtrail/internal/engine/heartbeat"
@@ -17,6 +16,7 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/report/audit"
 	"offtrail/internal/rules/drift"
 	"offtrail/internal/testkit/eventtest"
 	"offtrail/internal/testkit/ledgertest"

@@ -1,7 +1,4 @@
-// Package backlog puts an import's records in the order that costs the engine least.
-// It takes them in any order, but each late one has it judge others again, and each
-// transaction that comes back to a resource reads and writes its history again.
-package backlog
+package load
 
 import (
 	"bufio"
@@ -16,7 +13,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"offtrail/internal/engine"
 	"offtrail/internal/engine/event"
 	"offtrail/internal/model/fastjson"
 	"offtrail/internal/record/cloudtrail"
@@ -28,7 +24,8 @@ const maxHeld = 250_000
 // busyAfter is in how many batches a resource may come before the rest of its changes are gathered.
 const busyAfter = 4
 
-// Backlog passes events on, but for changes that are older than one already
+// Backlog orders a load. The engine takes records in any order, but each late one has it judge others again.
+// So a backlog passes events on, but for changes that are older than one already
 // passed for the same resource or session. Those wait, redacted, in a temporary file.
 type Backlog struct {
 	add func(context.Context, []*event.Event) error
@@ -62,15 +59,15 @@ type extent struct {
 	group uint32
 }
 
-// Adder is an [engine.Loader].
+// Adder is an [Lanes].
 type Adder interface {
 	Add(context.Context, []*event.Event) error
 	// IsSerial reports whether it runs one transaction at a time.
 	IsSerial() bool
 }
 
-// New returns a backlog in front of a loader. Close it.
-func New(to Adder) *Backlog {
+// NewBacklog returns one in front of a loader. Close it.
+func NewBacklog(to Adder) *Backlog {
 	return &Backlog{add: to.Add, gather: to.IsSerial(), seed: maphash.MakeSeed()}
 }
 
@@ -196,7 +193,7 @@ const maxBatchBytes = 8 << 20
 
 // next takes a batch off the front of what is held.
 func (b *Backlog) next() (events []*event.Event, err error) {
-	for bytes := 0; len(b.held) > 0 && len(events) < engine.LoadSize && bytes < maxBatchBytes; b.held = b.held[1:] {
+	for bytes := 0; len(b.held) > 0 && len(events) < BatchSize && bytes < maxBatchBytes; b.held = b.held[1:] {
 		encoded := make([]byte, b.held[0].length)
 		if _, err := b.file.ReadAt(encoded, b.held[0].offset); err != nil {
 			return nil, err

@@ -7,7 +7,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"offtrail/internal/cli/report"
+	"offtrail/internal/report"
 )
 
 // TestBusyPage uses a large report as a responder would. The parts share a browser, which is slow to start.

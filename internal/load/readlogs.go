@@ -1,5 +1,4 @@
-// Package readlogs remembers which logs a ledger has been given, so that none is fetched twice.
-package readlogs
+package load
 
 import (
 	"context"

@@ -13,6 +13,7 @@ import (
 	"offtrail/internal/engine/event"
 	"offtrail/internal/ledger"
 	"offtrail/internal/ledger/dynamo"
+	"offtrail/internal/load"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
 	"offtrail/internal/testkit/eventtest"
@@ -64,7 +65,7 @@ func TestLanesGiveTheSameLedgerAsOneTransactionAtATime(t *testing.T) {
 				added.Add(1)
 			}
 		}
-		err := errors.Join(eng.Loader().Add(t.Context(), events()), eng.Settle(t.Context()))
+		err := errors.Join(load.NewLanes(eng).Add(t.Context(), events()), eng.Settle(t.Context()))
 		changes, findErr := ledger.Collect(store.Find(t.Context(), ledger.Query{}))
 		if err != nil || findErr != nil || len(changes) != 200 || added.Load() != 200 {
 			t.Fatalf("%d changes, %d told of: %v, %v", len(changes), added.Load(), err, findErr)
@@ -100,7 +101,7 @@ func TestLanesOfUnrelatedChangesDoNotMeetInANewLedger(t *testing.T) {
 	}
 	table := &conflicted{Store: dynamo.New(ledgertest.Fake(), "ledger")}
 	eng := &engine.Engine{Store: table, Config: config.Default(), Now: time.Now}
-	if err := eng.Loader().Add(t.Context(), events); err != nil || table.conflicts.Load() > 0 {
+	if err := load.NewLanes(eng).Add(t.Context(), events); err != nil || table.conflicts.Load() > 0 {
 		t.Errorf("%d commits were wasted: %v", table.conflicts.Load(), err)
 	}
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 
-	"offtrail/internal/cli/report"
 	"offtrail/internal/model/change"
+	"offtrail/internal/report"
 	"offtrail/internal/rules/drift"
 )
 

@@ -1,12 +1,12 @@
-package cli
+// Package load takes many records at once to a ledger: in the order that costs the engine least,
+// in several lanes, and without reading a log twice.
+package load
 
 import (
 	"context"
 	"errors"
 
-	"offtrail/internal/cli/readlogs"
 	"offtrail/internal/engine"
-	"offtrail/internal/engine/backlog"
 	"offtrail/internal/engine/coverage"
 	"offtrail/internal/engine/event"
 	"offtrail/internal/record"
@@ -16,8 +16,8 @@ import (
 // loading takes an ingest's batches to the ledger. It remembers a log only once
 // all its records are there, so a run that is killed loses nothing.
 type loading struct {
-	late   *backlog.Backlog
-	memory *readlogs.Memory
+	late   *Backlog
+	memory *Memory
 	seen   record.Presences
 }
 
@@ -49,13 +49,20 @@ func (l *loading) flush(ctx context.Context) error {
 	return l.memory.Save(ctx)
 }
 
-// load stores what a pump finds in some logs, and returns how many of them it had no need to read.
-func (a *app) load(ctx context.Context, eng *engine.Engine, pump source.Pump[*event.Event], logs source.Logs, from inputs) (skipped int, err error) {
-	l := loading{late: backlog.New(eng.Loader()), memory: &readlogs.Memory{Store: eng.Store, Scope: eng.Scope() + from.cluster}}
-	if !from.force {
+// Options says what else decides which logs are read.
+type Options struct {
+	// Cluster is the one that audit logs are taken to be of, and Force has every log read.
+	Cluster string
+	Force   bool
+}
+
+// Logs stores what a pump finds in some logs, and returns how many of them it had no need to read.
+func Logs(ctx context.Context, eng *engine.Engine, pump source.Pump[*event.Event], logs source.Logs, opts Options) (skipped int, err error) {
+	l := loading{late: NewBacklog(NewLanes(eng)), memory: &Memory{Store: eng.Store, Scope: eng.Scope() + opts.Cluster}}
+	if !opts.Force {
 		logs = l.memory.Unread(ctx, logs)
 	}
-	pump.BatchSize, pump.Store = engine.LoadSize, l.store
+	pump.BatchSize, pump.Store = BatchSize, l.store
 	if err = pump.Run(ctx, logs); err == nil {
 		err = l.flush(ctx)
 	}

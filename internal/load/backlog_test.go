@@ -1,4 +1,4 @@
-package backlog_test
+package load_test
 
 import (
 	"context"
@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"offtrail/internal/engine/backlog"
 	"offtrail/internal/engine/event"
+	"offtrail/internal/load"
 	"offtrail/internal/testkit/eventtest"
 	tt "offtrail/internal/testkit/trailtest"
 )
@@ -36,7 +36,7 @@ func tagBy(user, id string, second int, role string) *event.Event {
 
 func TestABusyResourcesChangesAreGathered(t *testing.T) {
 	var passed recorder
-	b := backlog.New(&passed)
+	b := load.NewBacklog(&passed)
 	defer b.Close()
 	for i := range 14 {
 		n := strconv.Itoa(i)
@@ -60,7 +60,7 @@ func TestLateRecordsWaitAndComeInOrder(t *testing.T) {
 	scratch := t.TempDir()
 	t.Setenv("TMPDIR", scratch)
 	var passed recorder
-	b := backlog.New(&passed)
+	b := load.NewBacklog(&passed)
 	err := errors.Join(
 		b.Add(t.Context(), []*event.Event{tag("a9", 9, "a"), tag("a5", 5, "a")}),
 		b.Add(t.Context(), []*event.Event{tag("a7", 7, "a"), tag("b1", 1, "b"), tag("a10", 10, "a")}),
@@ -74,7 +74,7 @@ func TestLateRecordsWaitAndComeInOrder(t *testing.T) {
 
 func TestASessionsLateRecordsWaitWhateverTheirResource(t *testing.T) {
 	var passed recorder
-	b := backlog.New(&passed)
+	b := load.NewBacklog(&passed)
 	err := errors.Join(
 		b.Add(t.Context(), []*event.Event{tagBy("sam", "s9", 9, "a")}),
 		b.Add(t.Context(), []*event.Event{tagBy("sam", "s3", 3, "b"), tagBy("dana", "d4", 4, "c")}),
@@ -88,7 +88,7 @@ func TestASessionsLateRecordsWaitWhateverTheirResource(t *testing.T) {
 func TestCloudFormationsChangesStayInOrderOfTime(t *testing.T) {
 	var passed recorder
 	var want []string
-	b := backlog.New(&passed)
+	b := load.NewBacklog(&passed)
 	defer b.Close()
 	executionRole := tt.Role("cfn-exec", "AWSCloudFormation", 0).Via("cloudformation.amazonaws.com")
 	for second := range 20 {

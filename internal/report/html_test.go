@@ -10,8 +10,8 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
-	"offtrail/internal/cli/report"
 	"offtrail/internal/model/text"
+	"offtrail/internal/report"
 	"offtrail/internal/testkit/testenv"
 )
 

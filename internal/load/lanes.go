@@ -1,4 +1,4 @@
-package engine
+package load
 
 import (
 	"context"
@@ -8,33 +8,34 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"offtrail/internal/engine"
 	"offtrail/internal/engine/event"
 	"offtrail/internal/ledger"
 )
 
-// Loader adds an import's events several transactions at a time. A resource's changes
+// Lanes adds an import's events several transactions at a time. A resource's changes
 // stay in one lane, so the lanes seldom meet. Where they keep meeting, or the store is throttled, it uses fewer.
-type Loader struct {
-	engine *Engine
+type Lanes struct {
+	engine *engine.Engine
 	lanes  int
 	// begun says that it has stored some changes.
 	begun bool
 }
 
-// LoadSize is how many events to give a [Loader] at once.
-const LoadSize = 500
+// BatchSize is how many events to give a [Lanes] at once.
+const BatchSize = 500
 
-// Loader returns one for an engine that is not live. Its Observe must be safe for several goroutines.
-func (e *Engine) Loader() *Loader { return &Loader{engine: e, lanes: e.Store.Lanes()} }
+// NewLanes returns them for an engine that is not live. Its Observe must be safe for several goroutines.
+func NewLanes(e *engine.Engine) *Lanes { return &Lanes{engine: e, lanes: e.Store.Lanes()} }
 
 // IsSerial reports whether the store takes one transaction at a time.
-func (l *Loader) IsSerial() bool { return l.engine.Store.Lanes() == 1 }
+func (l *Lanes) IsSerial() bool { return l.engine.Store.Lanes() == 1 }
 
-// Add is [Engine.Add].
-func (l *Loader) Add(ctx context.Context, events []*event.Event) error {
-	traces, changes := splitTraces(events)
-	err := l.inLanes(ctx, traces, func(r *run, lane []*event.Event) ([]*event.Event, error) {
-		return lane, r.addTraces(ctx, lane, r.Store.BatchSize())
+// Add is [engine.Engine.Add].
+func (l *Lanes) Add(ctx context.Context, events []*event.Event) error {
+	traces, changes := event.Split(events)
+	err := l.inLanes(ctx, traces, func(ctx context.Context, lane []*event.Event) ([]*event.Event, error) {
+		return lane, l.engine.AddTraces(ctx, lane)
 	})
 	if err != nil {
 		return err
@@ -42,17 +43,17 @@ func (l *Loader) Add(ctx context.Context, events []*event.Event) error {
 	if !l.begun && len(changes) > 0 {
 		// The first commit may note its basis, over which every lane would meet.
 		first := min(len(changes), l.engine.Store.BatchSize())
-		left, err := l.engine.newAdding().addChanges(ctx, changes[:first])
+		left, err := l.engine.AddChanges(ctx, changes[:first])
 		if err != nil && !errors.Is(err, ledger.ErrConflict) {
 			return err
 		}
 		changes, l.begun = slices.Concat(left, changes[first:]), true
 	}
-	return l.inLanes(ctx, changes, func(r *run, lane []*event.Event) ([]*event.Event, error) { return r.addChanges(ctx, lane) })
+	return l.inLanes(ctx, changes, l.engine.AddChanges)
 }
 
 // inLanes shares events out to add, which returns with an error those that it may not have stored.
-func (l *Loader) inLanes(ctx context.Context, events []*event.Event, add func(*run, []*event.Event) ([]*event.Event, error)) error {
+func (l *Lanes) inLanes(ctx context.Context, events []*event.Event, add func(context.Context, []*event.Event) ([]*event.Event, error)) error {
 	for len(events) > 0 && ctx.Err() == nil {
 		transactions := (len(events)-1)/l.engine.Store.BatchSize() + 1
 		lanes := make([][]*event.Event, min(l.lanes, transactions))
@@ -63,7 +64,7 @@ func (l *Loader) inLanes(ctx context.Context, events []*event.Event, add func(*r
 		var group errgroup.Group
 		for i, lane := range lanes {
 			group.Go(func() error {
-				left, err := add(l.engine.newAdding(), lane)
+				left, err := add(ctx, lane)
 				lanes[i] = nil
 				if errors.Is(err, ledger.ErrConflict) && len(lanes) > 1 {
 					lanes[i], err = left, nil
@@ -92,18 +93,4 @@ func laneKey(ev *event.Event) string {
 		return ev.StackOp.Account
 	}
 	return ev.Facts.Subject()
-}
-
-// InBulk runs a long piece of work, with the engine's store in its mode for that if it has one.
-func (e *Engine) InBulk(ctx context.Context, work func() error) error {
-	usual := e.Store
-	bulk, ok := usual.(ledger.Bulk)
-	if !ok {
-		return work()
-	}
-	defer func() { e.Store = usual }()
-	return bulk.InBulk(ctx, func(store ledger.Store) error {
-		e.Store = store
-		return work()
-	})
 }

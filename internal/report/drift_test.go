@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"offtrail/internal/cli/report"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/report"
 	"offtrail/internal/rules/drift"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"offtrail/internal/cli/report"
 	"offtrail/internal/iac/manifest"
 	"offtrail/internal/model/change"
+	"offtrail/internal/report"
 )
 
 type policyReport struct {
