@@ -1,41 +1,28 @@
-// Package cli is the offtrail command. Each subcommand has a file.
+// Package cli is the offtrail command. Each group in its help has a package.
 package cli
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"runtime/debug"
 	"strings"
 	"syscall"
-	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/spf13/cobra"
 
-	"offtrail/internal/cli/table"
-	"offtrail/internal/model/text"
+	"offtrail/internal/cli/env"
+	"offtrail/internal/cli/gates"
+	"offtrail/internal/cli/operate"
+	"offtrail/internal/cli/reconcile"
+	"offtrail/internal/cli/review"
+	"offtrail/internal/cli/start"
 )
 
 // version is set by the linker in a release.
 var version string
-
-// app is what every command works with.
-type app struct {
-	stdin          io.Reader
-	stdout, stderr table.Terminal
-	now            func() time.Time
-
-	ledgerName, configPath, profile string
-	// ledgerAWS is how the ledger is reached, once it is open, if it is in AWS.
-	ledgerAWS *aws.Config
-}
-
-// errFound is what a gate returns, once it has printed what it found.
-var errFound = errors.New("the gate found something")
 
 // Main runs the command line, and returns the exit status: 0 done, 1 error, 2 a gate found something.
 func Main() int {
@@ -43,51 +30,24 @@ func Main() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal kills at once.
 
-	a := &app{stdin: os.Stdin, stdout: table.Open(os.Stdout), stderr: table.Open(os.Stderr), now: time.Now}
-	stdout := &checkedOutput{file: os.Stdout}
-	a.stdout.Writer = stdout
-	err := a.root().ExecuteContext(ctx)
-	if stdout.err != nil {
-		err = fmt.Errorf("the output is incomplete: %w", stdout.err)
+	e := env.New()
+	err := root(e).ExecuteContext(ctx)
+	if failed := e.IO.WriteError(); failed != nil {
+		err = fmt.Errorf("the output is incomplete: %w", failed)
 	}
 	switch {
 	case err == nil:
 		return 0
-	case errors.Is(err, errFound):
+	case errors.Is(err, env.ErrFound):
 		return 2
 	case ctx.Err() != nil:
-		a.warn("offtrail: interrupted; what was stored is kept, and running the command again completes it")
+		e.IO.Warn("offtrail: interrupted; what was stored is kept, and running the command again completes it")
 	default:
 		for line := range strings.Lines("offtrail: " + strings.TrimSpace(err.Error())) {
-			a.warn("%s", strings.TrimSpace(line))
+			e.IO.Warn("%s", strings.TrimSpace(line))
 		}
 	}
 	return 1
-}
-
-func (a *app) root() *cobra.Command {
-	root := &cobra.Command{
-		Use:   "offtrail",
-		Short: "Find the changes to EKS and IAM that did not come through a pipeline",
-		Example: `  offtrail ingest ./AWSLogs
-  offtrail changes
-  offtrail show 22c7c47c`,
-		Version:       buildVersion(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
-	root.SetOut(a.stdout)
-	root.SetErr(a.stderr)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nSee '%s --help'.", err, cmd.CommandPath()) //nolint:staticcheck,revive // A sentence for the user.
-	})
-	flags := root.PersistentFlags()
-	flags.StringVar(&a.ledgerName, "ledger", os.Getenv("OFFTRAIL_LEDGER"),
-		"a SQLite `file`, or dynamodb://TABLE[?region=REGION] (default $OFFTRAIL_LEDGER, or "+defaultLedger+")")
-	flags.StringVar(&a.configPath, "config", "", "the config `file` (default offtrail.yaml, if there is one)")
-	flags.StringVar(&a.profile, "profile", "", "the AWS `profile` to use")
-	a.addCommands(root)
-	return root
 }
 
 func buildVersion() string {
@@ -100,14 +60,35 @@ func buildVersion() string {
 	return "dev"
 }
 
-// print writes text that is already safe to stdout. A closed pipe ends the process by signal.
-func (a *app) print(s string) { _, _ = io.WriteString(a.stdout, s) }
+func root(e *env.Env) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "offtrail",
+		Short: "Find the changes to EKS and IAM that did not come through a pipeline",
+		Example: `  offtrail ingest ./AWSLogs
+  offtrail changes
+  offtrail show 22c7c47c`,
+		Version: buildVersion(), SilenceErrors: true, SilenceUsage: true,
+	}
+	root.SetOut(e.IO.Out)
+	root.SetErr(e.IO.Err)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nSee '%s --help'.", err, cmd.CommandPath()) //nolint:staticcheck,revive // A sentence for the user.
+	})
+	e.AddFlags(root.PersistentFlags())
 
-// say writes one line to stdout, and warn one to stderr. Whatever they are given stays on that line.
-func (a *app) say(format string, args ...any) {
-	a.print(text.Line(fmt.Sprintf(format, args...)) + "\n")
+	cobra.EnableCommandSorting = false // The order of use tells a newcomer more than the alphabet.
+	addGroup(root, "Get started:", start.Commands(e))
+	addGroup(root, "Review:", review.Commands(e))
+	addGroup(root, "Reconcile:", reconcile.Commands(e))
+	addGroup(root, "Gates:", gates.Commands(e))
+	addGroup(root, "Operate:", operate.Commands(e))
+	return root
 }
 
-func (a *app) warn(format string, args ...any) {
-	_, _ = fmt.Fprintln(a.stderr, text.Line(fmt.Sprintf(format, args...)))
+func addGroup(root *cobra.Command, title string, commands []*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
 }

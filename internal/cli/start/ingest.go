@@ -1,0 +1,206 @@
+package start
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"offtrail/internal/cli/env"
+	"offtrail/internal/cli/flags"
+	"offtrail/internal/engine"
+	"offtrail/internal/engine/coverage"
+	"offtrail/internal/engine/event"
+	"offtrail/internal/load"
+	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
+	"offtrail/internal/record"
+	"offtrail/internal/source"
+	"offtrail/internal/source/bucket"
+	"offtrail/internal/source/history"
+	"offtrail/internal/source/parquet"
+)
+
+// bucketReaders is how many objects are fetched at once. They are small, so most of the time is waiting.
+const bucketReaders = 16
+
+// inputs is what an ingest is to read.
+type inputs struct {
+	paths        []string
+	history      bool
+	force        bool
+	cluster      string
+	since, until time.Time
+	regions      []string
+}
+
+type ingestOptions struct {
+	io     *env.IO
+	ledger *env.Ledger
+	cloud  *env.Cloud
+
+	from inputs
+}
+
+func ingestCommand(e *env.Env) *cobra.Command {
+	o := &ingestOptions{io: e.IO, ledger: e.Ledger, cloud: e.Cloud}
+	cmd := &cobra.Command{
+		Use:   "ingest [PATH...]",
+		Short: "Read logs, judge their changes and store them",
+		Long: `Read logs, judge their changes and store them. Prints the gravest alerts and a tally.
+
+A PATH is a file, a folder, s3://BUCKET/PREFIX, or - for standard input. Formats
+are recognised by content: a trail's files, exports from Athena, CloudTrail Lake,
+Logs Insights, Security Lake or a SIEM, and archives of them. --history
+reads CloudTrail's event history, which needs no trail. --since, --until and --region
+say what to fetch from AWS.
+
+Reading a record again changes nothing, so it is safe to interrupt and run again.
+A file or object that was read to the end is skipped, unless it has
+changed or you give --force.
+If part of the input is unreadable, the rest is stored and the exit status is 1.
+
+A local ledger remembers the config that it is given, and uses that when it is
+given none. A deployed ledger is judged by its deployed config. There, an imported
+change is never published to SNS. A change that arrived live is, if an imported
+record shows that it should have alerted, as when a person was behind its session.`,
+		Example: `  offtrail ingest ./AWSLogs
+  zcat trail.json.gz | offtrail ingest -
+  offtrail ingest s3://acme-trail --since 7d --region eu-west-1
+  offtrail ingest --history --since 2h --profile prod`,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			o.from.paths = paths
+			if len(paths) == 0 && !o.from.history {
+				if file, ok := o.io.In.(*os.File); ok && term.IsTerminal(int(file.Fd())) { //nolint:gosec // A descriptor fits an int.
+					return errors.New("ingest needs a file, a folder, s3://BUCKET, --history, or records on standard input")
+				}
+				o.from.paths = []string{"-"}
+			}
+			if err := o.from.check(); err != nil {
+				return err
+			}
+			return o.ingest(cmd.Context())
+		},
+	}
+	cmd.Flags().BoolVar(&o.from.history, "history", false, "read CloudTrail's event history (the last 90 days)")
+	cmd.Flags().BoolVar(&o.from.force, "force", false, "read every log, even those that this ledger has read before")
+	cmd.Flags().StringVar(&o.from.cluster, "cluster", "", "the `name` or ARN of the cluster whose audit logs these are, where they do not say")
+	flags.AddMoment(cmd, &o.from.since, "since", flags.Ago, "fetch from this time on")
+	flags.AddMoment(cmd, &o.from.until, "until", flags.Ago, "fetch up to this time")
+	cmd.Flags().Var(flags.List("regions", &o.from.regions, flags.ParseRegion), "region",
+		"a `region` to fetch, besides IAM's home region; repeatable (default: all in a bucket, the profile's for --history)")
+	return cmd
+}
+
+func inBucket(path string) bool { return strings.HasPrefix(path, bucket.Scheme) }
+
+func (from inputs) hasBucket() bool { return slices.ContainsFunc(from.paths, inBucket) }
+
+func (from inputs) check() error {
+	switch narrowed := !from.since.IsZero() || !from.until.IsZero() || len(from.regions) > 0; {
+	case narrowed && !from.history && !from.hasBucket():
+		return errors.New("--since, --until and --region are for s3:// and --history; files are read whole, so give these to 'offtrail changes' afterwards")
+	case from.history && from.since.IsZero():
+		return errors.New("--history needs --since, such as --since 2h; AWS gives out at most 100 events a second")
+	case !from.until.IsZero() && from.until.Before(from.since):
+		return errors.New("--until is before --since; a duration counts back from now, as in --since 7d --until 2d")
+	}
+	return nil
+}
+
+func (o *ingestOptions) ingest(ctx context.Context) error {
+	env.TuneCollector()
+	run := newIngestion(o.io, o.ledger.Name)
+	sources, err := o.sources(ctx, run)
+	if err != nil {
+		return err
+	}
+	return o.ledger.WithEngine(ctx, env.Create, env.Judges, func(eng *engine.Engine) error {
+		eng.Observe = run.observe
+		pump := source.Pump[*event.Event]{
+			Parser: event.NewParser(eng.Config), Envelope: envelopeOf(o.from.cluster), Parquet: parquet.Rows, Problem: run.problem, Finished: run.finished,
+		}
+		if o.from.hasBucket() {
+			pump.Readers = bucketReaders
+		}
+		marker := coverage.Load{Command: o.from.command(), Began: time.Now().UTC()}
+		err := marker.During(ctx, eng.Store, func() error {
+			return eng.InBulk(ctx, func() (err error) {
+				run.skippedLogs, err = load.Logs(ctx, eng, pump, source.Join(sources...), load.Options{Cluster: o.from.cluster, Force: o.from.force})
+				return err
+			})
+		})
+		return run.conclude(err, len(eng.Config.Pipelines) > 0)
+	})
+}
+
+// envelopeOf returns what a cluster's name or ARN says of where its objects are.
+func envelopeOf(nameOrARN string) record.Envelope {
+	c := resource.ParseCluster(nameOrARN)
+	return record.Envelope{Cluster: c.Name, Account: c.Account, Region: c.Region}
+}
+
+func (o *ingestOptions) sources(ctx context.Context, in *ingestion) (sources []source.Logs, _ error) {
+	from := o.from
+	first := ""
+	if len(from.regions) > 0 {
+		first = from.regions[0]
+	}
+	for _, path := range from.paths {
+		switch {
+		case path == "-":
+			sources = append(sources, source.Stream("standard input", in.In))
+		case inBucket(path):
+			cfg, err := o.cloud.Config(ctx, first)
+			if err != nil {
+				return nil, err
+			}
+			want := bucket.Selection{Since: from.since, Until: from.until, Regions: withHome(from.regions...), Skipped: in.skipFolder}
+			sources = append(sources, bucket.Logs(ctx, cfg, path, want))
+		default:
+			sources = append(sources, source.Files(path))
+		}
+	}
+	if !from.history {
+		return sources, nil
+	}
+	cfg, err := o.cloud.Config(ctx, first)
+	if err != nil {
+		return nil, err
+	}
+	if time.Now().Sub(from.since) > history.Retention+time.Minute {
+		in.Warn("The event history goes back only 90 days. For anything older, ingest the trail's bucket.")
+	}
+	regions := withHome(append(from.regions, cfg.Region)...)
+	in.Warn("Reading the event history of %s.", strings.Join(regions, ", "))
+	return append(sources, history.New(cfg, regions...).Logs(ctx, history.Changes(from.since, from.until)...)), nil
+}
+
+// withHome adds the region in which the regions' partition logs IAM's calls.
+func withHome(regions ...string) []string {
+	all := slices.Clone(regions)
+	for _, region := range regions {
+		all = append(all, resource.HomeRegion(region))
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// command names the load by what it reads. Its period is left out, since that is mostly counted back from now.
+func (from inputs) command() string {
+	words := []string{"offtrail", "ingest"}
+	for _, path := range from.paths {
+		if absolute, err := filepath.Abs(path); err == nil && path != "-" && !inBucket(path) {
+			path = absolute
+		}
+		words = append(words, text.ShellWord(path))
+	}
+	slices.Sort(words[2:])
+	return text.Clip(strings.Join(words, " "), 1000) + text.When(from.history, " --history")
+}
