@@ -38,31 +38,50 @@ linters:
           files: ["**/internal/cli/**", "!$test"]
           deny:
             - pkg: offtrail/internal/testkit
+        report:
+          files: ["**/internal/report/**", "!$test"]
+          deny:
+            - pkg: offtrail/internal/cli
+            - pkg: offtrail/internal/testkit
         lambda:
           files: ["**/internal/lambda/**", "!$test"]
           deny:
             - pkg: offtrail/internal/cli
+            - pkg: offtrail/internal/report
             - pkg: offtrail/internal/testkit
         health:
           files: ["**/internal/health/**", "!$test"]
           deny:
             - pkg: offtrail/internal/cli
+            - pkg: offtrail/internal/report
             - pkg: offtrail/internal/lambda
             - pkg: offtrail/internal/testkit
         iac:
           files: ["**/internal/iac/**", "!$test"]
           deny:
             - pkg: offtrail/internal/cli
+            - pkg: offtrail/internal/report
             - pkg: offtrail/internal/lambda
             - pkg: offtrail/internal/health
+            - pkg: offtrail/internal/testkit
+        load:
+          files: ["**/internal/load/**", "!$test"]
+          deny:
+            - pkg: offtrail/internal/cli
+            - pkg: offtrail/internal/report
+            - pkg: offtrail/internal/lambda
+            - pkg: offtrail/internal/health
+            - pkg: offtrail/internal/iac
             - pkg: offtrail/internal/testkit
         source:
           files: ["**/internal/source/**", "!$test"]
           deny:
             - pkg: offtrail/internal/cli
+            - pkg: offtrail/internal/report
             - pkg: offtrail/internal/lambda
             - pkg: offtrail/internal/health
             - pkg: offtrail/internal/iac
+            - pkg: offtrail/internal/load
             - pkg: offtrail/internal/testkit
             - pkg: offtrail/internal/engine
             - pkg: offtrail/internal/alert
@@ -71,9 +90,11 @@ linters:
           files: ["**/internal/engine/**", "!$test"]
           deny:
             - pkg: offtrail/internal/cli
+            - pkg: offtrail/internal/report
             - pkg: offtrail/internal/lambda
             - pkg: offtrail/internal/health
             - pkg: offtrail/internal/iac
+            - pkg: offtrail/internal/load
             - pkg: offtrail/internal/source
             - pkg: offtrail/internal/testkit
             - {pkg: github.com/aws/aws-sdk-go-v2/service, desc: the engine does no I/O of its own}
@@ -81,9 +102,11 @@ linters:
           files: ["**/internal/alert/**", "!$test"]
           deny:
             - pkg: offtrail/internal/cli
+            - pkg: offtrail/internal/report
             - pkg: offtrail/internal/lambda
             - pkg: offtrail/internal/health
             - pkg: offtrail/internal/iac
+            - pkg: offtrail/internal/load
             - pkg: offtrail/internal/source
             - pkg: offtrail/internal/engine
             - pkg: offtrail/internal/testkit
@@ -91,9 +114,11 @@ linters:
           files: ["**/internal/ledger/**", "!$test"]
           deny:
             - pkg: offtrail/internal/cli
+            - pkg: offtrail/internal/report
             - pkg: offtrail/internal/lambda
             - pkg: offtrail/internal/health
             - pkg: offtrail/internal/iac
+            - pkg: offtrail/internal/load
             - pkg: offtrail/internal/source
             - pkg: offtrail/internal/engine
             - pkg: offtrail/internal/alert
@@ -102,9 +127,11 @@ linters:
           files: ["**/internal/rules/**", "!$test"]
           deny:
             - pkg: offtrail/internal/cli
+            - pkg: offtrail/internal/report
             - pkg: offtrail/internal/lambda
             - pkg: offtrail/internal/health
             - pkg: offtrail/internal/iac
+            - pkg: offtrail/internal/load
             - pkg: offtrail/internal/source
             - pkg: offtrail/internal/engine
             - pkg: offtrail/internal/alert
@@ -115,9 +142,11 @@ linters:
           files: ["**/internal/record/**", "!$test"]
           deny:
             - pkg: offtrail/internal/cli
+            - pkg: offtrail/internal/report
             - pkg: offtrail/internal/lambda
             - pkg: offtrail/internal/health
             - pkg: offtrail/internal/iac
+            - pkg: offtrail/internal/load
             - pkg: offtrail/internal/source
             - pkg: offtrail/internal/engine
             - pkg: offtrail/internal/alert
@@ -129,9 +158,11 @@ linters:
           files: ["**/internal/model/**", "!$test"]
           deny:
             - pkg: offtrail/internal/cli
+            - pkg: offtrail/internal/report
             - pkg: offtrail/internal/lambda
             - pkg: offtrail/internal/health
             - pkg: offtrail/internal/iac
+            - pkg: offtrail/internal/load
             - pkg: offtrail/internal/source
             - pkg: offtrail/internal/engine
             - pkg: offtrail/internal/alert
@@ -140,6 +171,36 @@ linters:
             - pkg: offtrail/internal/record
             - pkg: offtrail/internal/testkit
             - {pkg: github.com/aws/aws-sdk-go-v2/service, desc: the engine does no I/O of its own}
+        rules-survey:
+          files: ["**/internal/rules/survey/**", "!$test"]
+          deny:
+            - pkg: offtrail/internal/rules/reach
+        rules-drift:
+          files: ["**/internal/rules/drift/**", "!$test"]
+          deny:
+            - pkg: offtrail/internal/rules/reach
+            - pkg: offtrail/internal/rules/survey
+        rules-catalog:
+          files: ["**/internal/rules/catalog/**", "!$test"]
+          deny:
+            - pkg: offtrail/internal/rules/reach
+            - pkg: offtrail/internal/rules/survey
+            - pkg: offtrail/internal/rules/drift
+        rules-kind:
+          files: ["**/internal/rules/kind/**", "!$test"]
+          deny:
+            - pkg: offtrail/internal/rules/reach
+            - pkg: offtrail/internal/rules/survey
+            - pkg: offtrail/internal/rules/drift
+            - pkg: offtrail/internal/rules/catalog
+        rules-below-kind:
+          files: ["**/internal/rules/origin/**", "**/internal/rules/rbac/**", "**/internal/rules/policy/**", "!$test"]
+          deny:
+            - pkg: offtrail/internal/rules/reach
+            - pkg: offtrail/internal/rules/survey
+            - pkg: offtrail/internal/rules/drift
+            - pkg: offtrail/internal/rules/catalog
+            - pkg: offtrail/internal/rules/kind
         infra:
           files: ["**/infra/**", "!$test"]
           deny:
@@ -150,6 +211,8 @@ linters:
             - pkg: offtrail/internal/source
             - pkg: offtrail/internal/engine
             - pkg: offtrail/internal/alert
+            - pkg: offtrail/internal/load
+            - pkg: offtrail/internal/report
         functions:
           files: ["**/functions/**", "**/internal/lambda/**", "!$test"]
           deny:

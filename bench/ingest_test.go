@@ -22,11 +22,7 @@ import (
 const memoryBound = 128 // MiB
 
 func generated(b *testing.B, records int) string {
-	generator := filepath.Join(testenv.Root(b), "..", "shared", "make-trail")
-	if _, err := os.Stat(generator); err != nil {
-		b.Skip("there is no trail to read; name one with `make bench TRAIL=FOLDER`")
-	}
-	return cached(b, fmt.Sprint("trail-", records), func(path string) { run(b, exec.CommandContext(b.Context(), generator, path, fmt.Sprint(records))) })
+	return cached(b, fmt.Sprint("trail-", records), func(path string) { must(b, writeTrail(path, records)) })
 }
 
 // trail returns the folder that the user named, or else a generated one of so many records.
@@ -51,10 +47,7 @@ func ingest(b *testing.B, cli, logs string) func() cost {
 func BenchmarkIngest(b *testing.B) {
 	logs, dir := trail(b, 500_000), b.TempDir()
 	must(b, os.Symlink(logs, filepath.Join(dir, "trail")))
-	query := filepath.Join(testenv.Root(b), "..", "shared", "reference", "duckdb.sql")
-	if _, err := os.Stat(query); err != nil {
-		query = filepath.Join(testenv.Root(b), "bench", "peer.sql")
-	}
+	query := filepath.Join(testenv.Root(b), "bench", "peer.sql")
 	duckdb, unpack := testenv.Tool(b, "duckdb"), build(b, "offtrail/bench/unpack")
 
 	c := medians(*runs, ingest(b, build(b, "offtrail/cmd/offtrail"), logs),

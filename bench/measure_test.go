@@ -30,13 +30,11 @@ func must(b *testing.B, err error) {
 }
 
 // build compiles a package as a release is compiled.
-func build(b *testing.B, pkg string) string { return buildIn(b, testenv.Root(b), pkg) }
-
-func buildIn(b *testing.B, module, pkg string) string {
+func build(b *testing.B, pkg string) string {
 	b.Helper()
 	binary := filepath.Join(b.TempDir(), "program")
 	cmd := exec.CommandContext(b.Context(), "go", "build", "-trimpath", "-tags=lambda.norpc", "-ldflags=-s -w", "-o", binary, pkg)
-	cmd.Dir, cmd.Env = module, append(os.Environ(), "CGO_ENABLED=0")
+	cmd.Dir, cmd.Env = testenv.Root(b), append(os.Environ(), "CGO_ENABLED=0")
 	run(b, cmd)
 	return binary
 }

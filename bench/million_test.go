@@ -8,12 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
-
-	"offtrail/internal/testkit/testenv"
 )
-
-// release is the commit of the release that loading is compared with.
-const release = "63c7c58"
 
 // BenchmarkMillion runs each long piece of work once.
 func BenchmarkMillion(b *testing.B) {
@@ -32,10 +27,4 @@ func BenchmarkMillion(b *testing.B) {
 	}
 	must(b, errors.Join(os.RemoveAll(dir), os.Remove(ledger)))
 
-	source := b.TempDir()
-	if err := exec.CommandContext(b.Context(), "sh", "-c", `git -C "$0" archive "$1" | tar -x -C "$2"`, testenv.Root(b), release, source).Run(); err != nil {
-		b.Skip("the release's commit is not in this clone")
-	}
-	_, released := loadNumbered(b, buildIn(b, source, "offtrail/cmd/offtrail"), million)
-	report(released.over(first) >= 3, "a million changes: 3× as fast as the release", "%.1f× (the release %v)", released.over(first), released)
 }

@@ -1,4 +1,4 @@
--- What DuckDB is timed on where there is no ../shared/reference/duckdb.sql: copying the writes into a table.
+-- What DuckDB is timed on: copying the writes into a table.
 SET autoinstall_known_extensions = false;
 CREATE TABLE writes AS
 WITH files AS (

@@ -4,9 +4,11 @@ package bench
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -21,25 +23,11 @@ import (
 	"offtrail/internal/model/config"
 	"offtrail/internal/testkit/eventtest"
 	"offtrail/internal/testkit/ledgertest"
-	"offtrail/internal/testkit/testenv"
 )
 
 // These lean on one part of the engine at a time.
 
 const skewConfig = `pipelines: [{name: infra, principal: "arn:aws:iam::111122223333:role/deploy"}]`
-
-func skew(b *testing.B, shape string, count int, order string) []byte {
-	records, err := exec.CommandContext(b.Context(), testenv.Shared(b, "make-skew"), shape, fmt.Sprint(count), order).Output()
-	must(b, err)
-	return records
-}
-
-func skewEvents(b *testing.B, shape string, count int) (events []*event.Event) {
-	for line := range strings.Lines(string(skew(b, shape, count, "forward"))) {
-		events = append(events, eventtest.Parse(strings.TrimSpace(line)))
-	}
-	return events
-}
 
 // counted is a live engine whose reads are counted.
 type counted struct {
@@ -63,7 +51,7 @@ func (c counted) add(events ...*event.Event) int {
 
 func BenchmarkLateRecords(b *testing.B) {
 	const count = 20_000
-	events, c := skewEvents(b, "hot", count+2), newCounted(b, ledgertest.SQLite(b))
+	events, c := skewEvents("hot", count+2), newCounted(b, ledgertest.SQLite(b))
 	c.add(slices.Concat(events[1:count-2], events[count-1:count])...)
 	late := func(name string, e *event.Event) {
 		read := c.add(e)
@@ -74,7 +62,7 @@ func BenchmarkLateRecords(b *testing.B) {
 	c.add(eventtest.Parse(strings.Replace(events[count+1].Record, `"2026-`, `"2036-`, 1)))
 	late("a record after a future-dated one", events[count])
 
-	operations, c := skewEvents(b, "stacks", 2000), newCounted(b, ledgertest.SQLite(b))
+	operations, c := skewEvents("stacks", 2000), newCounted(b, ledgertest.SQLite(b))
 	last := len(operations) - 1
 	c.add(operations[:last]...)
 	read := c.add(operations[last])
@@ -82,7 +70,7 @@ func BenchmarkLateRecords(b *testing.B) {
 }
 
 func BenchmarkHandlersOnOneRole(b *testing.B) {
-	events := skewEvents(b, "busy", 1000)
+	events := skewEvents("busy", 1000)
 	with := func(handlers int) int {
 		c, queue := newCounted(b, dynamo.New(ledgertest.Fake(), "ledger")), make(chan []*event.Event, len(events))
 		for batch := range slices.Chunk(events, 10) {
@@ -108,7 +96,7 @@ func BenchmarkHandlersOnOneRole(b *testing.B) {
 
 func BenchmarkBorrowedSession(b *testing.B) {
 	const count = 10_000
-	events, c := skewEvents(b, "borrowed", count), newCounted(b, ledgertest.SQLite(b))
+	events, c := skewEvents("borrowed", count), newCounted(b, ledgertest.SQLite(b))
 	c.add(events[:count]...)
 	read := c.add(events[count])
 	alerting, err := ledger.Collect(c.Find(b.Context(), ledger.Query{Origins: []change.Origin{change.Manual}, Alerting: true}))
@@ -121,7 +109,7 @@ func BenchmarkTenfoldSkew(b *testing.B) {
 	must(b, os.WriteFile(filepath.Join(dir, config.DefaultPath), []byte(skewConfig), 0o600))
 	cpu := func(shape string, count int, order string) time.Duration {
 		name := fmt.Sprint(shape, count, order)
-		must(b, os.WriteFile(filepath.Join(dir, name), skew(b, shape, count, order), 0o600))
+		must(b, os.WriteFile(filepath.Join(dir, name), []byte(strings.Join(skew(shape, count, order), "\n")), 0o600))
 		cmd := exec.CommandContext(b.Context(), binary, "ingest", name, "--ledger", name+".db")
 		cmd.Dir = dir
 		run(b, cmd)
@@ -134,4 +122,25 @@ func BenchmarkTenfoldSkew(b *testing.B) {
 			report(ratio <= 15, shape+", "+order+": tenfold in 15× the CPU", "%.1f×: %.2f s beside %.2f s", ratio, many.Seconds(), few.Seconds())
 		}
 	}
+}
+
+// skew returns a trail of one of the shapes, in an order.
+func skew(shape string, count int, order string) (records []string) {
+	for _, r := range shapes[shape](count) {
+		records = append(records, r.JSON())
+	}
+	switch order {
+	case "reversed":
+		slices.Reverse(records)
+	case "shuffled":
+		rand.New(rand.NewPCG(1, 1)).Shuffle(len(records), reflect.Swapper(records))
+	}
+	return records
+}
+
+func skewEvents(shape string, count int) (events []*event.Event) {
+	for _, record := range skew(shape, count, "forward") {
+		events = append(events, eventtest.Parse(record))
+	}
+	return events
 }

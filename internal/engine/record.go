@@ -6,7 +6,6 @@ import (
 	"offtrail/internal/engine/pivot"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
-	"offtrail/internal/model/fastjson"
 )
 
 // record stores a change, unless it is as it was.
@@ -33,8 +32,8 @@ func (t *transaction) record(p *pendingChange, c change.Change, g grounds) {
 	entry.Context.Lineage, entry.Context.Basis, entry.Context.Others = p.lineage, t.basis, otherSubjects(p.event)
 	entry.Context.Named, entry.Context.Ambiguous, entry.Context.MutedFields = p.named, p.ambiguous, nil
 
-	unchanged := p.old != nil && fastjson.Same(&p.old.Change, &entry.Change)
-	if unchanged && !g.newVersion && fastjson.Same(&p.old.Context, &entry.Context) {
+	unchanged := p.old != nil && change.Alike(&p.old.Change, &entry.Change)
+	if unchanged && !g.newVersion && change.Alike(&p.old.Context, &entry.Context) {
 		return
 	}
 	t.announce(p, entry, g)

@@ -3,10 +3,9 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"time"
-
-	"offtrail/internal/model/fastjson"
 )
 
 // Key is the address of a note that holds a T.
@@ -73,7 +72,7 @@ func (k Key[T]) Expires(tx *Tx) time.Time { return tx.note(k.Address).Expires }
 
 // Decode returns a note's body.
 func Decode[T any](note Note) (value T, err error) {
-	if err := fastjson.Unmarshal(note.Body, &value); err != nil {
+	if err := json.Unmarshal(note.Body, &value); err != nil {
 		return value, fmt.Errorf("the ledger's note %s %s is damaged: %w", note.Topic, note.Name, err)
 	}
 	return value, nil

@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"offtrail/internal/model/fastjson"
+	"offtrail/internal/model/change"
 )
 
 // Tx is an optimistic transaction. It remembers what it read, shows its own
@@ -207,9 +207,9 @@ func (tx *Tx) commit() error {
 			continue
 		}
 		if slot.value != nil {
-			body, err := fastjson.Marshal(slot.value)
+			body, err := change.Encode(slot.value)
 			tx.Fail(err)
-			slot.Body = body
+			slot.Body = []byte(body)
 		}
 		b.Notes = append(b.Notes, slot.Note)
 	}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -14,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"offtrail/internal/engine/event"
-	"offtrail/internal/model/fastjson"
+	"offtrail/internal/model/change"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -131,13 +132,13 @@ func (b *Backlog) hold(e *event.Event, group uint32) (err error) {
 		}
 		b.out = bufio.NewWriter(b.file)
 	}
-	encoded, err := fastjson.Marshal(e.Stored())
+	encoded, err := change.Encode(e.Stored())
 	if err != nil {
 		return err
 	}
 	b.held = append(b.held, extent{e.Facts.Time.UnixMicro(), b.size, uint32(len(encoded)), group}) //nolint:gosec // A record is small.
 	b.size += int64(len(encoded))
-	_, err = b.out.Write(encoded)
+	_, err = b.out.WriteString(encoded)
 	return err
 }
 
@@ -199,7 +200,7 @@ func (b *Backlog) next() (events []*event.Event, err error) {
 			return nil, err
 		}
 		var stored event.Stored
-		if err := fastjson.Unmarshal(encoded, &stored); err != nil {
+		if err := json.Unmarshal(encoded, &stored); err != nil {
 			return nil, err
 		}
 		e := stored.Event()

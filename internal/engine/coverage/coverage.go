@@ -11,7 +11,6 @@ import (
 
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
-	"offtrail/internal/model/fastjson"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
 	"offtrail/internal/record"
@@ -77,7 +76,7 @@ func Note(ctx context.Context, store ledger.Store, seen []Year) error {
 			for _, y := range batch {
 				key := years.Key(y.name())
 				known, _ := key.Peek(tx)
-				if both := known.with(y); !fastjson.Same(known, both) {
+				if both := known.with(y); !change.Alike(known, both) {
 					key.Put(tx, both)
 				}
 			}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"offtrail/internal/model/change"
-	"offtrail/internal/model/fastjson"
 	"offtrail/internal/rules/drift"
 	"offtrail/internal/rules/kind"
 )
@@ -138,7 +137,7 @@ func (v *Visit) End() Standing {
 }
 
 func (v *Visit) store() {
-	if v.grown || v.replaced == nil || !fastjson.Same(v.replaced, v.step) {
+	if v.grown || v.replaced == nil || !change.Alike(v.replaced, v.step) {
 		v.history.save(v.moment)
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
-	"offtrail/internal/model/fastjson"
+	"offtrail/internal/model/change"
 	"offtrail/internal/record/cloudtrail"
 	"offtrail/internal/rules/origin"
 )
@@ -75,7 +75,7 @@ func (t *Tracer) addGrant(g *origin.Grant, live bool) time.Time {
 		was, _ := p.Get(t.tx)
 		now := meeting{withGrant(was.Grants, *g), was.Awaited, was.Kept || was.Awaited || !live}
 		kept = kept || now.Kept
-		switch isNews := !fastjson.Same(was.Grants, now.Grants); {
+		switch isNews := !change.Alike(was.Grants, now.Grants); {
 		case isNews && now.Awaited:
 			p.Tell(t.agenda, now, work.Span{})
 		case isNews && !now.Kept:

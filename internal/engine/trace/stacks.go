@@ -9,7 +9,6 @@ import (
 	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
-	"offtrail/internal/model/fastjson"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/rules/origin"
 )
@@ -41,7 +40,7 @@ func maySetRole(op origin.StackOp) bool {
 func (t *Tracer) addStackOp(op origin.StackOp) {
 	home := homeKey(op)
 	known, stored := home.Peek(t.tx)
-	if stored && (op.Caller.Doubtful || fastjson.Same(known, op)) {
+	if stored && (op.Caller.Doubtful || change.Alike(known, op)) {
 		return
 	}
 	home.Put(t.tx, op)

@@ -22,27 +22,20 @@ func (s *Store) InBulk(ctx context.Context, work func(ledger.Store) error) error
 		return s.wrap(err)
 	}
 	defer writer.Close() //nolint:errcheck // It only goes back to the pool.
-	// SQLite's own checkpoints are only a backstop. Each statement's journal is small, and would otherwise be a file.
-	if _, err := writer.ExecContext(ctx, `PRAGMA wal_autocheckpoint = 100000; PRAGMA temp_store = memory`); err != nil {
+	// A page that many commits write is copied only once from a long log. Each statement's journal is small, and would otherwise be a file.
+	if _, err := writer.ExecContext(ctx, `PRAGMA wal_autocheckpoint = 16000; PRAGMA temp_store = memory`); err != nil {
 		return s.wrap(err)
 	}
-	copier, err := s.db.Conn(ctx)
-	if err != nil {
-		return s.wrap(err)
-	}
-	defer copier.Close() //nolint:errcheck // As above.
-	b := &bulk{Store: s, writer: writer, log: checkpoints{conn: copier, pages: shortLog}}
+	b := &bulk{Store: s, writer: writer}
 	b.latest.Store(nothing())
 	if err := writer.QueryRowContext(ctx, `PRAGMA data_version`).Scan(&b.version); err != nil {
 		return s.wrap(err)
 	}
-	held, err := s.takeCensus(ctx)
-	if err != nil {
-		return err
+	if err := writer.QueryRowContext(ctx, `SELECT NOT EXISTS (SELECT 1 FROM changes)`).Scan(&b.isFirst); err != nil {
+		return s.wrap(err)
 	}
-	b.census.Store(held)
 	err = work(b)
-	if err = cmp.Or(err, b.wait(), s.wrap(b.log.wait())); err != nil {
+	if err = cmp.Or(err, b.wait()); err != nil {
 		return err
 	}
 	return s.wrap(s.buildIndexes(ctx))
@@ -55,12 +48,11 @@ func (b *bulk) InBulk(_ context.Context, work func(ledger.Store) error) error { 
 type bulk struct {
 	*Store
 	writer *sql.Conn
-	log    checkpoints
 	// version is the file's when the last commit began. Only other connections' commits alter it.
 	version int64
 	latest  atomic.Pointer[writing]
-	// census is set if the ledger began new, for as long as no one else has written it.
-	census atomic.Pointer[census]
+	// isFirst says that the ledger had no change when the load began.
+	isFirst bool
 	// written counts the entries so far.
 	written int
 }
@@ -109,10 +101,9 @@ func (b *bulk) Commit(ctx context.Context, batch ledger.Batch) error {
 		b.version = version
 		return b.wrap(finish(tx, b.applyAfterOthers(ctx, tx, batch)))
 	}
-	held, before := b.census.Load(), b.written
-	held.addBatch(batch)
-	if b.written += len(batch.Entries); held != nil && before < unindexedFrom && b.written >= unindexedFrom {
-		b.log.pages = longLog
+	before := b.written
+	b.written += len(batch.Entries)
+	if b.isFirst && before < unindexedFrom && b.written >= unindexedFrom {
 		if err := dropIndexes(ctx, tx); err != nil {
 			return b.wrap(finish(tx, err))
 		}
@@ -120,11 +111,7 @@ func (b *bulk) Commit(ctx context.Context, batch ledger.Batch) error {
 	b.latest.Store(w)
 	go func() {
 		defer close(w.done)
-		err := finish(tx, b.apply(ctx, tx, batch))
-		if err == nil {
-			err = b.log.afterCommit(ctx)
-		}
-		w.err = b.wrap(err)
+		w.err = b.wrap(finish(tx, b.apply(ctx, tx, batch)))
 	}()
 	return nil
 }
@@ -132,9 +119,6 @@ func (b *bulk) Commit(ctx context.Context, batch ledger.Batch) error {
 // applyAfterOthers writes a batch at once. Someone else has written, so there may be a conflict, which the caller must hear of now.
 func (b *bulk) applyAfterOthers(ctx context.Context, tx *sql.Tx, batch ledger.Batch) error {
 	b.latest.Store(nothing())
-	if b.census.Swap(nil) != nil { // It hid their writes.
-		return ledger.ErrConflict
-	}
 	if err := checkGuards(ctx, tx, batch.Guards); err != nil {
 		return err
 	}
@@ -157,7 +141,7 @@ func promise(batch ledger.Batch) *writing {
 
 // Read implements [ledger.Store]. It takes from the latest commit what that has, and the rest from the file.
 func (b *bulk) Read(ctx context.Context, ids []string, keys []ledger.Address) ([]ledger.Entry, []ledger.Note, error) {
-	w, held := b.latest.Load(), b.census.Load()
+	w := b.latest.Load()
 	var entries []ledger.Entry
 	var notes []ledger.Note
 	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
@@ -166,14 +150,14 @@ func (b *bulk) Read(ctx context.Context, ids []string, keys []ledger.Address) ([
 			entries = append(entries, *entry)
 			entries[len(entries)-1].Stamp = w.stamp
 		}
-		return promised || held.lacks(keyOfEntry(id))
+		return promised
 	})
 	keys = slices.DeleteFunc(slices.Clone(keys), func(key ledger.Address) bool {
 		note, promised := w.notes[key]
 		if promised && note.Body != nil {
 			notes = append(notes, ledger.Note{Address: key, Body: note.Body, Expires: note.Expires, Stamp: w.stamp})
 		}
-		return promised || held.lacks(key)
+		return promised
 	})
 	storedEntries, storedNotes, err := b.Store.Read(ctx, ids, keys)
 	return append(storedEntries, entries...), append(storedNotes, notes...), err

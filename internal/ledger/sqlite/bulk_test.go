@@ -4,9 +4,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -94,27 +92,5 @@ func TestALoadThatStoppedGetsItsIndexesWhenNextOpened(t *testing.T) {
 	found, err := ledger.Collect(open(t, path).Find(t.Context(), ledger.Query{Since: tt.At(size - 1)}))
 	if before != 0 || indexes() != 5 || len(found) != batches || err != nil {
 		t.Errorf("%d indexes, then %d, and %d changes: %v", before, indexes(), len(found), err)
-	}
-}
-
-func TestABulkLoadCopiesItsLogToTheFileAsItGoes(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "ledger.db")
-	store := open(t, path)
-	const notes, mebibyte = 64, 1 << 20
-	err := store.InBulk(t.Context(), func(bulk ledger.Store) (err error) {
-		for i := range notes {
-			err = errors.Join(err, ledger.Update(t.Context(), bulk, func(tx *ledger.Tx) {
-				ledger.Topic[string]("large").Key(fmt.Sprint(i)).Put(tx, strings.Repeat("x", mebibyte))
-			}))
-		}
-		return err
-	})
-	listed, listErr := ledger.Collect(store.Notes(t.Context(), ledger.Span{Topic: "large"}))
-	file, statErr := os.Stat(path)
-	if err := errors.Join(err, listErr, statErr); err != nil {
-		t.Fatal(err)
-	}
-	if len(listed) != notes || file.Size() < notes/4*mebibyte {
-		t.Errorf("%d notes, and %d bytes in the file", len(listed), file.Size())
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"offtrail/internal/ledger"
-	"offtrail/internal/model/fastjson"
+	"offtrail/internal/model/change"
 )
 
 // Commit implements [ledger.Store].
@@ -74,8 +74,8 @@ func (s *Store) writeEntries(ctx context.Context, tx *sql.Tx, b ledger.Batch) er
 	entries := inOrder(b.Entries, func(x, y *ledger.Entry) int { return x.Change.Time.Compare(y.Change.Time) })
 	added := s.rowsOf(tx, `INSERT OR IGNORE INTO changes (id, stamp, at, resource, session, actor, cluster, origin, severity, doc, context, record)`)
 	for _, e := range entries {
-		doc, docErr := fastjson.Marshal(&e.Change)
-		context, contextErr := fastjson.Marshal(&e.Context)
+		doc, docErr := change.Encode(&e.Change)
+		context, contextErr := change.Encode(&e.Context)
 		if err := errors.Join(docErr, contextErr); err != nil {
 			return err
 		}
@@ -83,7 +83,7 @@ func (s *Store) writeEntries(ctx context.Context, tx *sql.Tx, b ledger.Batch) er
 		row := []any{
 			e.Change.ID, int64(b.Stamp), e.Change.Time.UnixMicro(),
 			orNull(keys[ledger.ByResource]), orNull(keys[ledger.BySession]), orNull(keys[ledger.ByActor]), orNull(keys[ledger.ByCluster]),
-			string(e.Change.Origin), int64(e.Change.Severity), string(doc), string(context), e.Record,
+			string(e.Change.Origin), int64(e.Change.Severity), doc, context, e.Record,
 		}
 		var err error
 		if e.Stamp == 0 {

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -11,7 +12,6 @@ import (
 
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
-	"offtrail/internal/model/fastjson"
 )
 
 // rows yields what scan makes of each row of a query, up to the first error.
@@ -91,7 +91,7 @@ func scanChange(row *sql.Rows) (c change.Change, err error) {
 	if err := row.Scan(&doc); err != nil {
 		return c, err
 	}
-	return c, damaged(fastjson.Unmarshal(doc, &c))
+	return c, damaged(json.Unmarshal(doc, &c))
 }
 
 func scanEntry(row *sql.Rows) (e ledger.Entry, err error) {
@@ -99,7 +99,7 @@ func scanEntry(row *sql.Rows) (e ledger.Entry, err error) {
 	if err := row.Scan(&e.Stamp, &doc, &context, &e.Record); err != nil {
 		return e, err
 	}
-	return e, damaged(errors.Join(fastjson.Unmarshal(doc, &e.Change), fastjson.Unmarshal(context, &e.Context)))
+	return e, damaged(errors.Join(json.Unmarshal(doc, &e.Change), json.Unmarshal(context, &e.Context)))
 }
 
 func scanNote(row *sql.Rows) (n ledger.Note, err error) {

@@ -15,7 +15,6 @@ import (
 	"offtrail/internal/engine/trace"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
-	"offtrail/internal/model/fastjson"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/rules/origin"
 )
@@ -55,11 +54,11 @@ func (w *writer) write(l line) {
 	if w.err != nil {
 		return
 	}
-	var encoded []byte
-	if encoded, w.err = fastjson.Marshal(&l); w.err != nil {
+	var encoded string
+	if encoded, w.err = change.Encode(&l); w.err != nil {
 		return
 	}
-	_, w.err = io.MultiWriter(w.out, w.digest).Write(append(encoded, '\n'))
+	_, w.err = io.WriteString(io.MultiWriter(w.out, w.digest), encoded+"\n")
 	w.lines++
 	w.count(l)
 }

@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,13 +14,11 @@ import (
 	"slices"
 
 	"github.com/tidwall/gjson"
-
-	"offtrail/internal/model/change"
-	"offtrail/internal/model/fastjson"
-	"offtrail/internal/model/laxjson"
-
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"offtrail/internal/model/change"
+	"offtrail/internal/model/laxjson"
 )
 
 // Verified is a private copy of an export that has proved whole, so that what is imported is what was checked.
@@ -89,7 +88,7 @@ func (v *Verified) check(in io.Reader) error {
 	digest, count := sha256.New(), 0
 	lines, err := eachLine(in, func(number int, text []byte) error {
 		var l line
-		readable := fastjson.Unmarshal(text, &l) == nil && l.isWhole()
+		readable := json.Unmarshal(text, &l) == nil && l.isWhole()
 		switch {
 		case count == 0 && (!readable || l.Kind != header):
 			return fmt.Errorf("line %d: this is not the start of an export; 'offtrail export' makes one, and 'offtrail ingest' reads logs", number)
@@ -159,7 +158,7 @@ func (v *Verified) each(kinds []kind, visit func(line) error) error {
 			return nil
 		}
 		var l line
-		if err := fastjson.Unmarshal(text, &l); err != nil || !slices.Contains(kinds, l.Kind) {
+		if err := json.Unmarshal(text, &l); err != nil || !slices.Contains(kinds, l.Kind) {
 			return err
 		}
 		return visit(l)

@@ -138,3 +138,10 @@ func (v *Value) UnmarshalJSON(raw []byte) error {
 	*v = Value(raw)
 	return nil
 }
+
+// Alike reports whether two values would be stored alike.
+func Alike(a, b any) bool {
+	x, errX := Encode(a)
+	y, errY := Encode(b)
+	return errX == nil && errY == nil && x == y
+}

@@ -38,8 +38,8 @@ func TestTheExampleInTheDocsWorks(t *testing.T) {
 	_, source, _ := strings.Cut(page, "```go\n")
 	source, _, _ = strings.Cut(source, "```")
 	overlay, err := json.Marshal(map[string]map[string]string{"Replace": {
-		"ecr_repository.go": write("ecr_repository.go", source),
-		"kinds.go":          write("kinds.go", strings.Replace(read("kinds.go"), "[]*Kind{\n", "[]*Kind{\nrepository,\n", 1)),
+		"around/ecr_repository.go": write("ecr_repository.go", source),
+		"around/around.go":         write("around.go", strings.Replace(read("around/around.go"), "[]*kind.Kind{\n", "[]*kind.Kind{\nrepository,\n", 1)),
 	}})
 	offtrail, ledger := filepath.Join(dir, "offtrail"), "--ledger="+filepath.Join(dir, "ledger.db")
 	run("go", "build", "-overlay", write("overlay.json", must(string(overlay), err)), "-o", offtrail, "offtrail/cmd/offtrail")
