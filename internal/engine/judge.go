@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 
 	"offtrail/internal/alert/pace"
 	"offtrail/internal/engine/event"
@@ -94,6 +95,7 @@ func (t *transaction) pending(id string) *pendingChange {
 	}
 	t.parsed[id] = p.event
 	t.place(p)
+	t.resolveAlias(p)
 	return p
 }
 
@@ -135,7 +137,8 @@ func (t *transaction) conclude(p *pendingChange) {
 		c.Deploy = t.tracer.DeployOf(p.event)
 	}
 	reading := t.tied(p, &c)
-	standing := t.inHistory(p, &c, func(before kind.Before) []string {
+	c.Unmapped = unmappedIn(&c, reading)
+	standing := t.inHistory(p, &c, reading, func(reading *kind.Reading, before kind.Before) []string {
 		t.interpret(&c, reading, kind.Circumstances{Before: before, Others: others.get, Verdict: c.Verdict, Config: t.Config})
 		return t.mutedFields(&c)
 	})
@@ -170,7 +173,10 @@ func (t *transaction) interpret(c *change.Change, reading *kind.Reading, in kind
 	c.Severity = t.Config.SeverityOf(c)
 	concerns := reading.Concerns(c.Account, c.Diff, in.Before)
 	c.OtherResources, c.OtherAccounts, c.RenamedTo = concerns.Resources, concerns.Accounts, reading.RenamedTo
-	c.Muted = len(c.Diff) > 0 && reading.Life == "" && len(t.mutedFields(c)) == len(c.Diff)
+	if len(c.Unmapped) > 0 {
+		c.Summary = strings.TrimSuffix(c.Summary, ": values restated") + "; " + text.Clip(text.Listed("it also sets", c.Unmapped), 200)
+	}
+	c.Muted = len(c.Diff) > 0 && len(c.Unmapped) == 0 && reading.Life == "" && len(t.mutedFields(c)) == len(c.Diff)
 	if c.Origin != change.Manual {
 		return
 	}
@@ -196,8 +202,8 @@ func (t *transaction) changedFields(c *change.Change, reading *kind.Reading) (fi
 			fields = append(fields, d.Field)
 		}
 	}
-	if fields == nil {
-		return []string{c.Action.String()}
+	if fields == nil || len(c.Unmapped) > 0 {
+		return append(fields, c.Action.String())
 	}
 	return fields
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"offtrail/internal/engine/event"
+	"offtrail/internal/engine/scans"
 	"offtrail/internal/engine/trace"
 	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
@@ -121,6 +122,12 @@ func (e *Engine) rejudge(ctx context.Context, opts RejudgeOptions) (result Rejud
 		return errors.Join(count(judged, next), r.advance(ctx, func(s *status) { s.Pass.Next = next }))
 	})
 	if err != nil {
+		return result, err
+	}
+	// Other rules may make something of a scan that told the old ones nothing.
+	quiet := *e
+	quiet.Quiet = true
+	if err := quiet.finishStored(ctx, scans.Newest); err != nil {
 		return result, err
 	}
 	if err := e.Settle(ctx); err != nil {

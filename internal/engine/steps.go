@@ -7,21 +7,27 @@ import (
 	"offtrail/internal/engine/history"
 	"offtrail/internal/engine/work"
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/text"
 	"offtrail/internal/rules/drift"
 	"offtrail/internal/rules/kind"
 )
 
 // inHistory puts a change that has its verdict in its resource's history, and
 // has interpret say what it did, given the resource as it was, and which fields of that are muted.
-func (t *transaction) inHistory(p *pendingChange, c *change.Change, interpret func(kind.Before) (muted []string)) history.Standing {
+func (t *transaction) inHistory(p *pendingChange, c *change.Change, reading *kind.Reading, interpret func(*kind.Reading, kind.Before) (muted []string)) history.Standing {
 	t.pushOthers(p)
 	if !hasHistory(c) {
-		interpret(kind.Fields{})
+		interpret(reading, kind.Fields{})
 		return history.Standing{}
 	}
-	reading := p.event.Reading
-	visit := t.locate(c, placeOf(c)).Visit(c.Time, ownStep(c, reading))
-	visit.Step.Muted = interpret(visit)
+	h := t.locate(c, placeOf(c))
+	visit := h.Visit(c.Time, ownStep(c, reading))
+	if asLogged := reading; asLogged.Rule.Knowing != nil {
+		reading = asLogged.Knowing(visit)
+		visit = h.Visit(c.Time, ownStep(c, reading))
+		asLogged.Knowing(visit) // This shows the history which fields it depends on.
+	}
+	visit.Step.Muted = interpret(reading, visit)
 	t.weigh(visit.Step, c)
 	t.pushSettle(c, c.Subject())
 	isNew := p.old == nil || p.cause == work.FullRecord || p.moved()
@@ -72,6 +78,13 @@ func ownStep(c *change.Change, reading *kind.Reading) drift.Step {
 	st.Leaves = reading.RenamedTo != ""
 	st.Container = st.Life == kind.Creates && containerName(c.Resource) != ""
 	st.Marks = marksOn(reading, c.Resource)
+	if len(c.Unmapped) > 0 {
+		st.Action = c.Action.String()
+	}
+	if reading.Rule.Ripples || reading.Rule.Unknown || len(c.Unmapped) > 0 {
+		suspect := kind.Suspect{Action: c.Action.String(), Change: c.ID}
+		st.Marks = append(st.Marks, kind.Setting{Field: kind.SuspectMark, Value: change.ValueOf(suspect)})
+	}
 	if st.Life == kind.Creates && c.Controller != "" {
 		st.Marks = append(st.Marks, kind.Setting{Field: kind.MakerMark, Value: change.ValueOf(c.Controller)})
 	}
@@ -83,10 +96,7 @@ func stepOf(c *change.Change, effect kind.Effect) drift.Step {
 	if c.Origin == change.Manual {
 		st.Actor = c.Actor
 	}
-	tellsEffect := slices.ContainsFunc(effect.Sets, func(s kind.Setting) bool {
-		return s.Value.Known() && (!s.Implied || c.Action.IsKubernetes()) || s.From != ""
-	})
-	if effect.Life == "" && !tellsEffect {
+	if !tellsEffect(c, effect) {
 		st.Action = c.Action.String()
 	}
 	return st
@@ -166,14 +176,15 @@ func (t *transaction) otherStep(c *change.Change, reading *kind.Reading, subject
 	switch {
 	case c.Outcome != change.Succeeded || reading.MayHaveFailed:
 		return st, false
-	case reading.RenamedTo == subject:
+	case reading.RenamedTo == subject || c.RenamedTo == subject:
+		st.Inferred = c.Action == change.Observed
 		st.Arrives = t.history(c.Subject()).Leaving(c.Time, c.ID)
 	case target >= 0:
 		st = stepOf(c, reading.Others[target].Effect)
 		if !reading.Around() {
 			place.Cluster = reading.Others[target].Cluster
 		}
-	case reading.Life == kind.Deletes && sweeps(c, t.history(subject).Place()):
+	case (reading.Life == kind.Deletes || isFoundGone(c)) && sweeps(c, t.history(subject).Place()):
 		return drift.Step{Change: c.ID, Swept: true}, true
 	default:
 		marks := marksOn(reading, subject)
@@ -201,3 +212,26 @@ func (t *transaction) settle(j work.Job) {
 		t.agenda.Push(work.Settle(instant, j.History))
 	}
 }
+
+// tellsEffect reports whether a record shows anything of what its call did.
+func tellsEffect(c *change.Change, effect kind.Effect) bool {
+	return effect.Life != "" || slices.ContainsFunc(effect.Sets, func(s kind.Setting) bool {
+		return s.Value.Known() && (!s.Implied || c.Action.IsKubernetes()) || s.From != ""
+	})
+}
+
+// unmappedIn names what an update by hand may have set besides its fields. That opens drift on the call itself.
+func unmappedIn(c *change.Change, reading *kind.Reading) []string {
+	if c.Origin != change.Manual || c.Outcome != change.Succeeded || reading.Life != "" || !tellsEffect(c, reading.Effect) {
+		return nil
+	}
+	names := reading.Unmapped()
+	names = names[:min(len(names), maxUnmapped)]
+	for i, name := range names {
+		names[i] = text.Clip(text.Line(name), kind.MaxQuoted)
+	}
+	return names
+}
+
+// maxUnmapped bounds the names that a change lists. One is enough to open the drift.
+const maxUnmapped = 20

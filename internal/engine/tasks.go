@@ -5,13 +5,17 @@ import (
 	"maps"
 	"slices"
 
+	"offtrail/internal/engine/scans"
 	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
 )
 
-// Settle does the tasks that imports and interrupted runs have left. After it,
-// every conclusion follows from all the records in the ledger.
+// Settle does the work that imports and interrupted runs have left. After it,
+// every conclusion follows from all the records and scans in the ledger.
 func (e *Engine) Settle(ctx context.Context) error {
+	if err := e.finishStored(ctx, scans.AllUnjudged); err != nil {
+		return err
+	}
 	return e.settle(ctx, func(work.Task) bool { return true })
 }
 
@@ -34,7 +38,7 @@ func unsettled(tx *ledger.Tx) bool {
 	for range work.Tasks.All(tx) {
 		return true
 	}
-	return false
+	return len(scans.AllUnjudged(tx)) > 0
 }
 
 // finishTasks works through the run's tasks, and through those that they leave in turn.

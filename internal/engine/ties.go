@@ -80,3 +80,18 @@ func showsNewTies(tx *ledger.Tx, ev *event.Event) bool {
 func tiesOf(keyOrID string) work.Point[kind.Ties] {
 	return work.At(ledger.Topic[kind.Ties](ledger.Ties).Of(keyOrID))
 }
+
+// resolveAlias finds the resource of a call that names it only by an id which an earlier call gave out.
+func (t *transaction) resolveAlias(p *pendingChange) {
+	reading := p.event.Reading
+	if reading.Rule == nil || reading.Rule.ByAlias == nil {
+		return
+	}
+	id, knowing := reading.Rule.ByAlias(*reading.Rule, reading.Record)
+	if id == "" || len(id) > kind.MaxQuoted {
+		return
+	}
+	if meanings := t.askTies(id, p).Names; len(meanings) == 1 {
+		p.event = p.event.ReadAs(reading.Under(knowing(meanings[0])))
+	}
+}

@@ -35,8 +35,8 @@ func (t *transaction) carryOver(p *pendingChange) {
 	}
 	entry.Context.Basis, entry.Context.Others = format1, otherSubjects(p.event)
 	c.Account, c.Region, entry.Context.Named, entry.Context.Ambiguous = p.event.Facts.Account, p.event.Facts.Region, p.named, p.ambiguous
-	standing := t.inHistory(p, c, func(before kind.Before) []string {
-		p.event.Reading.Assess(kind.Circumstances{Before: before, Verdict: c.Verdict, Config: t.Config}) // This shows the history which fields it depends on.
+	standing := t.inHistory(p, c, p.event.Reading, func(reading *kind.Reading, before kind.Before) []string {
+		reading.Assess(kind.Circumstances{Before: before, Verdict: c.Verdict, Config: t.Config}) // This shows the history which fields it depends on.
 		return entry.Context.MutedFields
 	})
 	c.Order, c.KeysBehind, c.Review = standing.Order, entry.Context.Lineage.KeysBehind(), t.reviewOf(c)

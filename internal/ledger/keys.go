@@ -56,6 +56,9 @@ const (
 	Listed   = "listed"
 	Seen     = "seen"
 	Scanning = "scanning"
+	// Unjudged has the scans that are stored and not yet judged, and FirstScans when each place was first scanned.
+	Unjudged   = "unjudged"
+	FirstScans = "first-scan"
 )
 
 // Of alerts and of a deployment's own work.

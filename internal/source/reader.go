@@ -40,6 +40,8 @@ type Reader struct {
 	Envelope record.Envelope
 	// Parquet yields the rows of such a file as JSON. Without it, one is refused.
 	Parquet func(*io.SectionReader) iter.Seq2[[]byte, error]
+	// Text, if set, is given each unpacked file in place of its being read as a log.
+	Text func(io.Reader) error
 
 	name       string
 	tally      Tally
@@ -78,7 +80,9 @@ func (r *Reader) readFile(log, origin io.Reader) {
 	}
 	before := r.tally
 	r.header = nil
-	if read := r.container(head); read == nil {
+	if read := r.container(head); read == nil && r.Text != nil {
+		r.complainOfFile(r.Text(asUTF8(content, head)))
+	} else if read == nil {
 		r.readText(asUTF8(content, head))
 	} else {
 		var whole *io.SectionReader

@@ -44,6 +44,8 @@ type Problem struct {
 	// Key is the same for as long as the same thing is wrong.
 	Key, Words       string
 	Account, Cluster string
+	// Once marks one that is told of when it begins, and not again.
+	Once bool
 }
 
 // repeatAfter is how long a problem that persists goes unmentioned.
@@ -63,14 +65,17 @@ func (r Reporter) ReportSome(ctx context.Context, heading Notice, problems []Pro
 		was, _ := key.Get(tx)
 		told := map[string]int64{}
 		for key, at := range was {
-			if !looked(key) && now.Sub(time.Unix(at, 0)) < repeatAfter {
+			if !looked(key) && now.Sub(time.Unix(at, 0)) < forgetAfter {
 				told[key] = at
 			}
 		}
 		for _, p := range problems {
 			told[p.Key] = was[p.Key]
-			if now.Sub(time.Unix(was[p.Key], 0)) >= repeatAfter {
-				told[p.Key] = now.Unix()
+			if now.Sub(time.Unix(was[p.Key], 0)) < repeatAfter {
+				continue
+			}
+			told[p.Key] = now.Unix()
+			if !p.Once || was[p.Key] == 0 {
 				notice.Add(p.Words, p.Account, p.Cluster)
 			}
 		}
@@ -89,3 +94,6 @@ const (
 	// lastTold has, for each kind of problem, the Unix time at which each was last told of.
 	lastTold ledger.Topic[map[string]int64] = ledger.Problems
 )
+
+// forgetAfter is how long a problem is remembered that nothing looks at any more.
+const forgetAfter = 30 * repeatAfter

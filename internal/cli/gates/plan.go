@@ -15,6 +15,7 @@ import (
 	"offtrail/internal/cli/flags"
 	"offtrail/internal/engine"
 	"offtrail/internal/engine/evidence"
+	"offtrail/internal/engine/view"
 	"offtrail/internal/iac/terraform"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
@@ -101,7 +102,10 @@ func (o *planOptions) plan(ctx context.Context, path string) error {
 		if err != nil {
 			return err
 		}
-		all := slices.Concat(judgments, plan.Review(rows))
+		all, err := withoutRecorded(ctx, eng, plan, slices.Concat(judgments, plan.Review(rows)))
+		if err != nil {
+			return err
+		}
 		assessed, err := evidence.Check(ctx, eng, o.questionOf(plan, all, o.cluster))
 		if err != nil {
 			return err
@@ -169,4 +173,19 @@ func (o *planOptions) questionOf(plan *terraform.Plan, judgments []terraform.Jud
 		q.Clusters = []resource.Cluster{resource.ParseCluster(cluster)}
 	}
 	return q
+}
+
+// withoutRecorded takes out what a pipeline or a controller is on record as having done.
+func withoutRecorded(ctx context.Context, eng *engine.Engine, plan *terraform.Plan, judgments []terraform.Judgment) ([]terraform.Judgment, error) {
+	if !slices.ContainsFunc(judgments, func(j terraform.Judgment) bool { return j.Verdict == terraform.Unattributed }) {
+		return judgments, nil
+	}
+	resources := map[drift.Place]drift.State{}
+	for r, err := range view.All(ctx, eng.Store) {
+		if err != nil {
+			return nil, err
+		}
+		resources[r.Place] = r.State
+	}
+	return plan.Recorded(judgments, resources), nil
 }

@@ -1,10 +1,12 @@
 package start
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +24,7 @@ import (
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/survey"
+	"offtrail/internal/source"
 	"offtrail/internal/source/account"
 	"offtrail/internal/source/live"
 )
@@ -74,7 +77,7 @@ What cannot be read is named, nothing is concluded about it, and the exit status
 	set.Var(flags.List("regions", &o.regions, flags.ParseRegion), "region", "a `region` to read; repeatable (default the config's, or else the profile's)")
 	set.Var(flags.List("ids", &o.accounts, flags.ParseAccount), "account", "the `id` of an account to read through --role; repeatable (default your own)")
 	set.StringVar(&o.role, "role", "", "the `name` of the role to assume in each --account")
-	set.StringArrayVar(&o.from, "from", nil, "a `file` of the AWS CLI's or kubectl's JSON, or -; repeatable")
+	set.StringArrayVar(&o.from, "from", nil, "a `file` of the AWS CLI's or kubectl's JSON or YAML, a folder or archive of them, or -; repeatable")
 	flags.AddMoment(cmd, &o.at, "at", flags.Ago, "when the files were printed")
 	set.StringVar(&o.cluster, "cluster", "", "the ARN or `name` of the cluster that kubectl listed")
 	set.BoolVar(&o.policy, "policy", false, "print the IAM policy that a scan needs, and read nothing")
@@ -123,6 +126,9 @@ func (o *scanOptions) scan(ctx context.Context) error {
 		var unread []string
 		take := func(result live.Result) error {
 			resources, unread = resources+result.Resources(), append(unread, result.Unread...)
+			for _, gap := range result.Gaps {
+				o.io.Warn("%s.", gap)
+			}
 			return eng.AddListings(ctx, result.Listings)
 		}
 		read := o.scanAWS
@@ -193,18 +199,21 @@ func (o *scanOptions) scanFiles(ctx context.Context, eng *engine.Engine, take fu
 		Now: func() time.Time { return o.at }, Account: where.Account, Region: where.Region, Cluster: where.Cluster, Kinds: eng.Config.Kubernetes.Kinds,
 	}
 	for _, path := range o.from {
-		content, err := o.files.Read(ctx, path)
-		if err != nil {
-			return err
+		if err := o.readListings(ctx, survey, path); err != nil {
+			return fmt.Errorf("%w\nNothing was stored.", err) //nolint:staticcheck,revive // A sentence for the user.
 		}
-		if err := live.ReadAnswers(survey, content); err != nil {
-			return fmt.Errorf("%s: %w\nNothing was stored.", path, err) //nolint:staticcheck,revive // A sentence for the user.
-		}
+	}
+	if err := survey.Join(); err != nil {
+		return err
 	}
 	if survey.Unwatched > 0 {
 		o.io.Warn("Passed over %s of kinds that are not watched.", text.Count(survey.Unwatched, "object"))
 	}
-	return take(live.Result{Listings: survey.Listings()})
+	listings := survey.Listings()
+	if err := o.doubtNarrowed(ctx, eng, listings); err != nil {
+		return err
+	}
+	return take(live.Result{Listings: listings})
 }
 
 // checkOneCluster refuses a list that could be of any of several clusters, since nothing could be concluded from it.
@@ -214,4 +223,42 @@ func checkOneCluster(ctx context.Context, store ledger.Store, named resource.Clu
 		return fmt.Errorf("several clusters are named %s; give --cluster the ARN of one, such as %s", named.Name, matching[0])
 	}
 	return err
+}
+
+func (o *scanOptions) readListings(ctx context.Context, into *survey.Survey, path string) error {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		content, err := o.files.Read(ctx, path)
+		if err != nil {
+			return err
+		}
+		return live.ReadAnswers(into, path, bytes.NewReader(content))
+	}
+	for file, err := range source.Files(path) {
+		if err != nil {
+			return err
+		}
+		if err := o.readListings(ctx, into, file.Name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// doubtNarrowed takes none of a cluster's lists for whole if one shows that a selector narrowed it.
+func (o *scanOptions) doubtNarrowed(ctx context.Context, eng *engine.Engine, listings []survey.Listing) error {
+	for _, l := range listings {
+		lacking, err := eng.LacksBuiltIn(ctx, l)
+		if err != nil {
+			return err
+		}
+		if lacking == "" {
+			continue
+		}
+		o.io.Warn("The list lacks %s, which Kubernetes keeps, so it was narrowed. Nothing is concluded about what it leaves out.", text.Line(lacking))
+		for i := range listings {
+			listings[i].Whole = listings[i].Whole && !resource.IsObject(listings[i].Scope)
+		}
+		return nil
+	}
+	return nil
 }

@@ -109,3 +109,10 @@ func Split(events []*Event) (traces, changes []*Event) {
 	}
 	return traces, changes
 }
+
+// ReadAs returns the event with another reading of its record.
+func (e *Event) ReadAs(reading *kind.Reading) *Event {
+	other := *e
+	other.Reading, other.Facts.Resource = reading, text.Clip(text.Line(reading.Resource), MaxResource)
+	return &other
+}

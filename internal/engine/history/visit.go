@@ -187,3 +187,10 @@ func (h *History) Leaving(at time.Time, id string) *drift.Arrival {
 	}
 	return arrival
 }
+
+// Explain tells the visit of a scan's step which of its differences follow from something else.
+func (v *Visit) Explain(fields []string) {
+	if len(fields) > 0 {
+		v.Step.Explained, v.outcome = fields, nil
+	}
+}

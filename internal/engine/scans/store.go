@@ -21,17 +21,24 @@ func digest(text string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// Store keeps a listing. Each note is written after those that it names, so storing it again completes it.
-func Store(ctx context.Context, store ledger.Store, l survey.Listing) (Scan, error) {
+// Store keeps a listing, as one that is yet to be judged. Each note is written after those that it names, so storing it again completes it.
+func Store(ctx context.Context, store ledger.Store, l survey.Listing, live bool) (Unjudged, error) {
 	scan := Scan{Prefix: l.Scope, Account: l.Account, Region: l.Region, Time: l.Time, Whole: l.Whole}
 	for _, page := range pagesOf(l) {
 		name := digest(string(change.ValueOf(page)))
 		if err := storePage(ctx, store, Pages.Of(name).Own(), page, l.Items); err != nil {
-			return scan, err
+			return Unjudged{}, err
 		}
 		scan.Pages = append(scan.Pages, name)
 	}
-	return scan, ledger.Update(ctx, store, scan.put)
+	return ledger.Apply(ctx, store, func(tx *ledger.Tx) Unjudged {
+		scan.put(tx)
+		u := Unjudged{Scan: scan, Live: live}
+		earlier, _ := u.key().Get(tx)
+		u.Precedes = scan.noteFirst(tx) || earlier.Precedes
+		u.key().Put(tx, u)
+		return u
+	})
 }
 
 func pagesOf(l survey.Listing) []Page {

@@ -177,7 +177,7 @@ func (t taking) rowOf(r view.Resource) Row {
 		row.Status = Managed
 	}
 	// AWS's own grants are grave by design, unless someone has had a hand in them.
-	if !builtIn || len(row.Drift) > 0 {
+	if !builtIn || len(row.Drift) > 0 || strings.Contains(r.Resource, ":ec2:") {
 		others := func(key string) kind.Before { return t.known[key].Values() }
 		row.Dangers = survey.Dangers(r.Resource, r.Account, r.State.Values(), kind.Circumstances{Others: others, Config: t.eng.Config})
 	}

@@ -61,15 +61,16 @@ func (t *transition) proves(f *field, name string, value change.Value) bool {
 		return written == value && (e != nil || !f.mirror)
 	case e == nil:
 		return !f.mirror && (tfvalue.IsEmpty(value.JSON()) || value == f.missing)
-	case e.ConstantValue == nil || e.ConstantValue == tfjson.UnknownConstantValue:
-		return !f.ignored
+	case t.valueOf(e) == nil:
+		// A block that is one member exists because the code has it.
+		return strings.Contains(f.name, "{") && value == change.True
 	}
 	alone := *f
 	alone.attr = "constant"
 	if f.members == nil {
 		alone.name = name
 	}
-	constant, _ := alone.read(change.ValueOf(map[string]any{alone.attr: e.ConstantValue}).JSON(), name)
+	constant, _ := alone.read(change.ValueOf(map[string]any{alone.attr: t.valueOf(e)}).JSON(), name)
 	return constant == value
 }
 

@@ -71,7 +71,11 @@ func (all States) Differences(place drift.Place, state drift.State) (differences
 	for _, name := range slices.Compact(names) {
 		live, wanted, described := state.Get(name).Value, all.Value(place, name), catalog.LiveField(place.Resource, name)
 		_, isMember := described.Member(name + "x")
+		if !wanted.Known() && isMember && all.wouldGrant(place, name) && (!state.Get(name).Written || state.Get(name).Drifted()) {
+			wanted.Value = change.Absent
+		}
 		switch {
+		case kind.IsAWSTag(name), described.Agrees(live, wanted.Value):
 		case !live.Known() || !wanted.Known() || wanted.IsRedacted() || described.Found.Moves || described.Agrees(wanted.Value, live):
 		case wanted.Value == kind.Unread && live.Present():
 		case wanted.mirror && isMember && !live.Present(): // The copy is older than the part's removal.
@@ -118,4 +122,10 @@ func (s *State) placeOf(o *object, localName string) (drift.Place, bool) {
 	place := drift.Place{Resource: a.String(), Account: a.AccountID, Region: resource.Region(a.String())}
 	place.Cluster = resource.ClusterOf(place.Resource)
 	return place, a.Service == service
+}
+
+// wouldGrant reports whether the states manage a resource, and a field of it is a grant that would have a block of its own.
+func (all States) wouldGrant(place drift.Place, name string) bool {
+	_, isPart := all.LocatePart(place, name)
+	return isPart && slices.ContainsFunc(all.objects(place), func(o *object) bool { return !o.mapping().part })
 }

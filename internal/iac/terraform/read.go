@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"offtrail/internal/model/laxjson"
+	"offtrail/internal/model/resource"
 	"offtrail/internal/record/tfvalue"
 )
 
@@ -58,6 +59,8 @@ type State struct {
 	Scope
 	objects []*object
 	index   index[*object]
+	// unmapped has, by key, the addresses of the resources whose types are not mapped.
+	unmapped map[string]string
 }
 
 // ReadState reads a version 4 state, or what `terraform show -json` prints of one.
@@ -67,7 +70,7 @@ func ReadState(data []byte) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &State{}
+	s := &State{unmapped: map[string]string{}}
 	switch kind {
 	case planJSON:
 		return nil, errors.New("this is a plan, which 'offtrail plan' takes; " + want)
@@ -89,6 +92,9 @@ func (s *State) add(o *object, managed bool) {
 	s.learn(o, managed)
 	if managed {
 		s.objects = append(s.objects, o)
+	}
+	if managed && o != nil && o.mapping() == nil && o.arn().Service != "" {
+		s.unmapped[resource.Key(o.arn().String())] = o.address
 	}
 }
 
@@ -134,6 +140,7 @@ type Plan struct {
 	changes, refreshed []*transition
 	// configured is set if the plan includes its configuration.
 	configured bool
+	referred   values
 }
 
 // transition is one resource before and after. A side is nil where the resource does not exist.
@@ -143,6 +150,8 @@ type transition struct {
 	before, after *object
 	// code has the expressions of its block, and is nil if there is no such block.
 	code map[string]*tfjson.Expression
+	// referred has what those may refer to.
+	referred values
 }
 
 // ReadPlan reads what `terraform show -json` prints of a plan.
@@ -162,13 +171,14 @@ func ReadPlan(data []byte) (*Plan, error) {
 	if laxjson.Parse(string(data)).Key("errored").True() {
 		return nil, errors.New("this plan failed, so it is incomplete; fix what Terraform reported, and plan again")
 	}
-	var prior State
+	prior := State{unmapped: map[string]string{}}
 	if raw.PriorState != nil && raw.PriorState.Values != nil {
 		prior.addModule(raw.PriorState.Values.RootModule)
 	}
 	p := &Plan{Scope: prior.Scope, Tool: "terraform", Version: raw.TerraformVersion}
 	p.Time = laxjson.Parse(strconv.Quote(raw.Timestamp)).Time()
 	blocks := map[string]map[string]*tfjson.Expression{}
+	p.referred = valuesOf(&raw)
 	if raw.Config != nil {
 		addBlocks(blocks, "", raw.Config.RootModule)
 		p.configured = true
@@ -187,7 +197,7 @@ func (p *Plan) transitions(changes []*tfjson.ResourceChange, blocks map[string]m
 		}
 		c := r.Change
 		t := &transition{
-			address: r.Address, actions: c.Actions, code: blocks[indexes.ReplaceAllString(r.Address, "")],
+			address: r.Address, actions: c.Actions, referred: p.referred, code: blocks[indexes.ReplaceAllString(r.Address, "")],
 			before: newObject(r.Address, r.Type, c.Before, nil, c.BeforeSensitive),
 			after:  newObject(r.Address, r.Type, c.After, c.AfterUnknown, c.AfterSensitive),
 		}

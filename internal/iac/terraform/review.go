@@ -57,7 +57,7 @@ type Judgment struct {
 func (p *Plan) Review(rows []drift.Row) (judgments []Judgment) {
 	changes, refreshed := indexOf(p.changes), indexOf(p.refreshed)
 	attributed := map[string]bool{}
-	for _, row := range rows {
+	for _, row := range slices.Concat(rows, p.throughScalingGroups(rows)) {
 		planned, found := p.about(changes, row.Place), p.about(refreshed, row.Place)
 		for _, t := range found {
 			for _, item := range row.Closed {
@@ -74,6 +74,12 @@ func (p *Plan) Review(rows []drift.Row) (judgments []Judgment) {
 				attributed[t.address+" "+item.Field] = true
 			}
 			f := p.judge(row.Resource, item, planned, found)
+			if t := p.unmappedUndoing(row.Place); f.Verdict == Unseen && t != nil {
+				f = Judgment{Verdict: CannotTell, Address: t.address, Detail: "the plan changes what it found changed here, and offtrail cannot tell whether that undoes this"}
+				for _, attr := range append(differing(t.object(), cmp.Or(t.after, t.before)), drift.Exists) {
+					attributed[t.address+" "+attr] = true
+				}
+			}
 			f.Place, f.Field, f.Drift, f.Actor, f.Change, f.Since = row.Place, item.Field, item.String(), item.Actor, item.Change, item.Since
 			f.Status, f.Owner, f.Reason, f.Until = row.Status, row.Owner, row.Reason, row.Until
 			judgments = append(judgments, f)

@@ -39,6 +39,11 @@ func (all States) Locate(place drift.Place) (address string, managed *bool) {
 	if len(found) > 0 {
 		return found[0].address, new(true)
 	}
+	for _, s := range all { // A type that is not mapped still says what it is.
+		if address := s.unmapped[place.Resource]; address != "" {
+			return address, new(true)
+		}
+	}
 	name := resource.LocalName(place.Resource)
 	inDoubt := strings.HasPrefix(name, "k8s:") && slices.ContainsFunc(all, func(s *State) bool { return s.NeedsCluster() && len(s.index[name]) > 0 })
 	if len(all) == 0 || inDoubt || !slices.ContainsFunc(mappings, func(m *mapping) bool { return m.fits(name) }) {

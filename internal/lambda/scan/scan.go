@@ -2,6 +2,7 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -109,7 +110,7 @@ func (s *Scan) read(ctx context.Context, place live.Place, round *scans.Round) e
 		return err
 	}
 	s.Log.Info("scanned", "place", place.String(), "resources", result.Resources(), "unread", result.Unread)
-	if err := s.report(ctx, place, result.Unread); err != nil {
+	if err := cmp.Or(s.report(ctx, place, result.Unread), s.reportGaps(ctx, place, result.Gaps)); err != nil {
 		return err
 	}
 	round.After, round.Resources, round.Unread = place.String(), round.Resources+result.Resources(), append(round.Unread, result.Unread...)
@@ -128,4 +129,13 @@ func (s *Scan) report(ctx context.Context, place live.Place, unread []string) er
 
 func (s *Scan) save(ctx context.Context, round scans.Round) error {
 	return ledger.Update(ctx, s.Engine.Store, func(tx *ledger.Tx) { scans.LastRound.Put(tx, round) })
+}
+
+func (s *Scan) reportGaps(ctx context.Context, place live.Place, gaps []string) error {
+	var problems []outbox.Problem
+	for _, gap := range gaps {
+		problems = append(problems, outbox.Problem{Key: place.String() + " " + change.Fingerprint(gap), Words: gap, Account: place.Account, Once: true})
+	}
+	heading := outbox.Notice{Kind: "scan-gap", Severity: change.Low, Title: "Something is closed to scans"}
+	return s.Engine.Reporter().ReportSome(ctx, heading, problems, func(key string) bool { return strings.HasPrefix(key, place.String()+" ") })
 }

@@ -42,8 +42,10 @@ type Change struct {
 	// Run is the pipeline's run, as its caller claims.
 	Run Run `json:"run,omitzero"`
 
-	Summary    string     `json:"summary"`
-	Diff       []Delta    `json:"diff,omitempty"`
+	Summary string  `json:"summary"`
+	Diff    []Delta `json:"diff,omitempty"`
+	// Unmapped names what a manual update also set, or may have, that its diff does not show.
+	Unmapped   []string   `json:"unmapped,omitempty"`
 	Severity   Severity   `json:"severity"`
 	Techniques Techniques `json:"techniques,omitempty"`
 	Alert      bool       `json:"alert"`

@@ -46,7 +46,7 @@ func ruleFor(r *cloudtrail.Record, s kind.Scope) (rule *kind.Rule, readAs string
 	case r.Service == "kms" && ownKey != nil && (s.Stored && r.ReadAs == asOwnKey || !s.Stored && ownKey.Only(r, s)):
 		return ownKey, asOwnKey
 	case rule == nil && unlisted[r.Service] != nil:
-		return &kind.Rule{On: unlisted[r.Service], Says: "call {eventName} on {it}", Severity: change.Medium, Besides: everyCall}, ""
+		return &kind.Rule{On: unlisted[r.Service], Says: "call {eventName} on {it}", Severity: change.Medium, Besides: everyCall, Unknown: true}, ""
 	case rule != nil && !slices.Contains(s.Unwatched, rule.Family) && (rule.Only == nil || rule.Only(r, s)):
 		return rule, ""
 	case adds(s, r.Service, r.Name, r.ReadOnly):

@@ -26,6 +26,11 @@ func (o *Outcome) Found(st *Step) kind.Difference { return o.sights[st].found }
 // stamp notes what a later scan must know of the moment's calls.
 func (o *Outcome) stamp(starts, ends []*Step) {
 	now := o.moment.Time.Unix()
+	if !slices.ContainsFunc(o.moment.Steps, func(st *Step) bool {
+		return !st.Inferred && (st.Life != "" || st.Leaves || st.Arrives != nil || st.Swept || len(st.Sets) > 0)
+	}) {
+		now = 0
+	}
 	for name, writes := range o.writes {
 		if field, survives := o.After[name]; survives && field.Written {
 			field.Called, field.Request = now, Request{}
@@ -72,19 +77,49 @@ func (o *Outcome) see(st *Step) {
 	s, exists := &sighting{met: maps.Clone(o.After)}, o.After.Get(Exists)
 	o.sights[st] = s
 	stirred := slices.ContainsFunc(slices.Collect(maps.Values(o.After)), o.isRecent)
+	id := o.After.Get(kind.IDMark).Value
+	isAnother := id.Present() && st.Sight.ID != "" && id != change.ValueOf(st.Sight.ID)
+	isNew := o.After.Gone() || isAnother || st.Fresh && !exists.Value.Known()
 	switch {
-	case st.Sight.Unsettled, o.isRecent(exists), stirred && (st.Sight.Gone || o.After.Gone()):
+	case st.Sight.Unsettled, o.isRecent(exists), stirred && (st.Sight.Gone || isNew):
+		return
 	case st.Sight.Gone:
 		s.found.Life = o.seeGone(st)
-	case o.After.Gone() && !st.Sight.Unrecorded && !st.Sight.MadeUnseen:
-		s.found = o.seeCome(st)
+		return
+	case isNew && !st.Sight.Unrecorded && !st.Sight.MadeUnseen && !o.isExplained(st, Exists, change.True):
+		s.found = o.seeCome(st, isAnother)
 	default:
 		o.After[Exists] = Field{Known: Known{Value: change.True}, Open: exists.Open, Maker: exists.Maker}
-		s.found.Deltas = o.compareAll(st)
-		if unsure := o.After[kind.UnsureMark]; unsure.Value == change.True && !stirred {
-			unsure.Value = change.False
-			o.After[kind.UnsureMark] = unsure
+		o.compareAll(st)
+	}
+	if st.Sight.ID != "" {
+		o.After[kind.IDMark] = Field{Known: Known{Value: change.ValueOf(st.Sight.ID)}, Mark: true}
+	}
+	if !stirred {
+		o.settleSideEffects()
+	}
+}
+
+// isExplained reports whether a recorded call accounts for a value that it did not itself write.
+func (o *Outcome) isExplained(st *Step, name string, live change.Value) bool {
+	for mark, field := range o.After {
+		if field.Mark && kind.Causes(kind.Setting{Field: mark, Value: field.Value}, name, live) {
+			return true
 		}
+	}
+	return slices.Contains(st.Explained, name)
+}
+
+// settleSideEffects notes that a scan has shown whatever the calls before it caused.
+func (o *Outcome) settleSideEffects() {
+	for name, field := range o.After {
+		if field.Mark && kind.IsCause(name) {
+			o.After[name] = Field{Mark: true}
+		}
+	}
+	if suspect := kind.SuspectIn(o.After[kind.SuspectMark].Value); suspect.Change != "" && suspect.Scanned.IsZero() {
+		suspect.Scanned = o.moment.Time
+		o.After[kind.SuspectMark] = Field{Known: Known{Value: change.ValueOf(suspect)}, Mark: true}
 	}
 }
 
@@ -115,7 +150,8 @@ func (o *Outcome) forgetWrites(st *Step) {
 	}
 }
 
-func (o *Outcome) seeCome(st *Step) kind.Difference {
+// seeCome takes in a resource that no record made, perhaps in place of another.
+func (o *Outcome) seeCome(st *Step, replaces bool) kind.Difference {
 	found := kind.Difference{Life: kind.Creates}
 	made := State{Rest: {}}
 	for _, s := range st.Sight.Values {
@@ -123,6 +159,9 @@ func (o *Outcome) seeCome(st *Step) kind.Difference {
 		if !kind.IsNone(s.Value) {
 			found.Deltas = append(found.Deltas, change.Delta{Field: s.Field, After: s.Value})
 		}
+	}
+	if !replaces && !o.After.Gone() {
+		o.After[Exists] = Field{Known: Known{Value: change.Absent}}
 	}
 	o.create(st, made)
 	o.mark(st)
@@ -133,14 +172,14 @@ func (o *Outcome) seeCome(st *Step) kind.Difference {
 }
 
 // compareAll compares each field that the scan read, and each member that it shows a group to lack.
-func (o *Outcome) compareAll(st *Step) (deltas []change.Delta) {
+func (o *Outcome) compareAll(st *Step) {
 	live := map[string]change.Value{}
 	for _, s := range st.Sight.Values {
 		live[o.spelling(s.Field)] = s.Value
 	}
 	for name, field := range o.After {
 		group, _, _ := strings.Cut(name, ".")
-		if _, listed := live[name]; !listed && live[group+".*"].Known() && !field.Mark {
+		if _, listed := live[name]; !listed && live[group+".*"].Known() && !field.Mark && !kind.IsAWSTag(name) {
 			live[name] = change.Absent
 		}
 	}
@@ -149,14 +188,13 @@ func (o *Outcome) compareAll(st *Step) (deltas []change.Delta) {
 	for _, name := range slices.Sorted(maps.Keys(live)) {
 		if IsGroup(name) {
 			groups = append(groups, name)
-		} else if d, differs := o.compare(st, name, live[name]); differs {
-			deltas = append(deltas, d)
+		} else {
+			o.compare(st, name, live[name])
 		}
 	}
 	for _, name := range groups {
 		o.After[name] = Field{Known: Known{Value: change.Absent}}
 	}
-	return deltas
 }
 
 // spelling returns a field's name as the ledger has it. A call may give an IAM name in any case.
@@ -172,11 +210,11 @@ func (o *Outcome) spelling(name string) string {
 	return name
 }
 
-// compare takes in the value that a scan found, and reports whether no record explains it.
-func (o *Outcome) compare(st *Step, name string, live change.Value) (change.Delta, bool) {
-	field := o.After.Get(name)
+// compare takes in the value that a scan found, and notes it if no record explains it.
+func (o *Outcome) compare(st *Step, name string, live change.Value) {
+	field, found := o.After.Get(name), &o.sights[st].found
 	if o.isRecent(field) {
-		return change.Delta{}, false
+		return
 	}
 	known, request, described := field.Known, field.Request, catalog.LiveField(st.Sight.Resource, name)
 	filled := (known.Unset || field.Called != 0 && kind.IsNone(known.Value)) && described.MayBeDefault(known.Unset, live)
@@ -186,17 +224,22 @@ func (o *Outcome) compare(st *Step, name string, live change.Value) (change.Delt
 		field.Known = Known{Value: live}
 	}
 	o.After[name] = field
+	delta := change.Delta{Field: name, Before: known.Shown(), After: live}
 	switch {
 	case agrees, described.Found.Moves:
 	case request.Pending && mayHaveFailed(described, request, field.Open, live):
 		o.fail(st, name, described, request.Open)
-	case !known.Shown().Known() || filled || st.Sight.Unrecorded || o.After.Get(kind.UnsureMark).Value == change.True:
+	case !known.Shown().Known() || filled || st.Sight.Unrecorded:
 		o.settle(st, name, described)
+	case o.isExplained(st, name, live):
+		found.Explained = append(found.Explained, delta)
+		if !described.Found.Renamed {
+			o.settle(st, name, described)
+		}
 	default:
 		o.follow(st, name, known, live)
-		return change.Delta{Field: name, Before: known.Shown(), After: live}, true
+		found.Deltas = append(found.Deltas, delta)
 	}
-	return change.Delta{}, false
 }
 
 // mayHaveFailed reports whether a value could be the one that an update was to replace.

@@ -14,7 +14,7 @@ import (
 // The fields that stand for the resource as a whole.
 const (
 	// Exists is the field that drifts when a resource is made or deleted by hand.
-	Exists = "(exists)"
+	Exists = kind.Exists
 	// Rest stands for every field that a [State] does not list.
 	Rest = "(rest)"
 )
@@ -187,3 +187,5 @@ func (d Divergence) madeByHand() bool {
 }
 
 func (d Divergence) deletedByHand() bool { return d.Now == change.Absent }
+
+func (d Divergence) isOfUnknownPast() bool { return d.Now.Present() && d.Was == Known{} && !d.Doubtful }

@@ -31,6 +31,12 @@ type Step struct {
 	Requested bool `json:"requested,omitempty"`
 	// Sight is set if the step is a scan's. It comes after the moment's calls.
 	Sight *kind.Sight `json:"sight,omitempty"`
+	// Fresh says that the sight's resource was not there at an earlier scan, though no listing of its own scope shows that.
+	Fresh bool `json:"fresh,omitempty"`
+	// Explained names the fields in which the sight only follows something else.
+	Explained []string `json:"explained,omitempty"`
+	// Inferred marks a rename that a scan found. It is as old as the scan, so it needs no time to show.
+	Inferred bool `json:"inferred,omitempty"`
 	// Container marks the making of something, such as a cluster, that holds other resources.
 	Container bool `json:"container,omitempty"`
 	// Swept says that what held the resource was deleted.

@@ -39,7 +39,11 @@ func (o *Outcome) update() {
 
 func (o *Outcome) mark(st *Step) {
 	for _, mark := range st.Marks {
-		o.After[mark.Field] = Field{Known: Known{Value: mark.Value}, Mark: true}
+		field := Field{Known: Known{Value: mark.Value}, Mark: true}
+		if kind.IsCause(mark.Field) { // Its effect may take as long to show as any write.
+			field.Called = o.moment.Time.Unix()
+		}
+		o.After[mark.Field] = field
 	}
 }
 
@@ -109,8 +113,10 @@ func (o *Outcome) apply(name string, w write) {
 		field.Known, field.Written = Known{Value: value}, true
 		o.After[name] = field
 		switch {
-		case s.From != "" && !value.Known() && w.step.byHand(): // It put in force something that the ledger has not seen.
+		case (s.From != "" || s.Withheld) && !value.Known() && w.step.byHand(): // It put in force something that the ledger has not seen.
 			o.open(w.step, name, before, "")
+		case s.Grants && value == change.Absent && w.step.byHand() && field.Open.isOfUnknownPast():
+			o.close(name, o.closure(w.step, Reverted))
 		case s.Implied && !before.Value.Known() && !field.Drifted(): // A value that is only implied, where none was known, is no sign of a change.
 		default:
 			o.follow(w.step, name, before, value)

@@ -46,10 +46,18 @@ var uniqueID = regexp.MustCompile(`^A(RO|ID)A[0-9A-Z]{12,}$`)
 
 // PrincipalsRespelled is for a policy. IAM gives an account as its root's ARN, and a deleted principal as its id.
 func PrincipalsRespelled(given, live change.Value) bool {
-	return matches(given.JSON(), live.JSON(), false, func(a, b string) bool {
-		return a == b || resource.IsAccount(a) && strings.HasSuffix(b, ":iam::"+a+":root") ||
-			strings.Contains(a, ":iam::") && !strings.HasSuffix(a, ":root") && uniqueID.MatchString(b)
-	})
+	return matches(given.JSON(), live.JSON(), false, sameOrRespelled)
+}
+
+func sameOrRespelled(given, live string) bool {
+	isAccount := resource.IsAccount(given) && strings.HasSuffix(live, ":iam::"+given+":root")
+	isDeleted := strings.Contains(given, ":iam::") && !strings.HasSuffix(given, ":root") && uniqueID.MatchString(live)
+	return given == live || isAccount || isDeleted
+}
+
+// KeysResolved is for a structure that may name a key by an alias or an id, of which AWS shows the ARN.
+func KeysResolved(given, live change.Value) bool {
+	return matches(given.JSON(), live.JSON(), false, func(a, b string) bool { return a == b || Resolved(change.ValueOf(a), change.ValueOf(b)) })
 }
 
 // Resolved is for a name or an alias, such as $Latest, of which AWS shows what it stands for.

@@ -25,6 +25,10 @@ type Setting struct {
 	Was change.Value `json:"was,omitempty"`
 	// Implied marks a value that the call gives only by leaving the field out.
 	Implied bool `json:"implied,omitempty"`
+	// Withheld marks a value that the call gave, and that its record does not show.
+	Withheld bool `json:"withheld,omitempty"`
+	// Grants marks a membership whose value is its extent. Where none was known, taking it back undoes it.
+	Grants bool `json:"grants,omitempty"`
 }
 
 // Before is what is known of a resource just before a call. Asking for less lets a late record revise fewer changes.

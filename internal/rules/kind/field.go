@@ -206,3 +206,14 @@ func (f Field) Explicit() Field {
 	f.Object.Explicit = true
 	return f
 }
+
+// Granting returns the field as a call sets it that gives someone a membership, or takes it back.
+func (f Field) Granting() Field {
+	return f.ReadBy(func(r *cloudtrail.Record) []Setting {
+		settings := f.Read(r)
+		for i := range settings {
+			settings[i].Grants = true
+		}
+		return settings
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"offtrail/internal/model/change"
 	"offtrail/internal/model/glob"
 )
 
@@ -30,6 +31,10 @@ type Kind struct {
 	// On finds the resource in a record.
 	On    *Locator
 	Calls []Rule
+	// Harmless has patterns, in lower case, for the parameters of Calls that need no field. Any other that has none opens drift.
+	Harmless []string
+	// Ripples says that AWS may pass an update on to other fields, or to what is tied to the resource.
+	Ripples bool
 
 	// Object takes the place of those three for a Kubernetes object, whose rules follow from its fields.
 	Object *Object
@@ -56,6 +61,7 @@ func (k Kind) Completed(besides []Check) (*Kind, error) {
 	k.Fields, k.Calls, k.Terraform = slices.Clone(k.Fields), slices.Clone(k.Calls), slices.Clone(k.Terraform)
 	for i, rule := range k.Calls {
 		k.Calls[i].On, k.Calls[i].Besides = cmp.Or(rule.On, k.On), besides
+		k.Calls[i].Harmless, k.Calls[i].Ripples = k.Harmless, k.Ripples && rule.Life == "" && rule.Severity > change.Low
 		for _, f := range rule.Sets {
 			if !slices.ContainsFunc(k.Fields, f.sameAs) {
 				k.Fields = append(k.Fields, f)
@@ -102,3 +108,9 @@ func (k *Kind) validate() error {
 
 // Fits reports whether a resource is of the kind, given its [resource.LocalName] in lower case.
 func (k *Kind) Fits(name string) bool { return glob.Match(k.lowerKey, name) }
+
+// CanBeRenamed reports whether a call gives such a resource another key.
+func (k *Kind) CanBeRenamed() bool {
+	_, named := k.Field(NameField)
+	return named && k.Service == "iam"
+}

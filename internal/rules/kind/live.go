@@ -19,6 +19,8 @@ type Live struct {
 	Lists bool
 	// ARN is the path of the resource's in its content, or of the id that ends it.
 	ARN string
+	// ID and Created, if set, are the paths of its unique id and of the time of its making.
+	ID, Created string
 	// With, if set, is the member of a second answer that adds to the content. Both have the members in On.
 	With string
 	On   []string
@@ -34,6 +36,10 @@ type Live struct {
 	Marks func(*cloudtrail.Record) []Mark
 	// Uses, if set, returns the ARNs of what the resource depends on.
 	Uses func(*cloudtrail.Record) []string
+	// Owner, if set, returns the key of the resource for which AWS keeps this one, or "".
+	Owner func(*cloudtrail.Record) string
+	// Expected, if set, reports whether a recorded call on something else accounts for its coming.
+	Expected func(*Call) bool
 }
 
 // Found says what to make of the value that a scan finds in a field.
@@ -44,6 +50,10 @@ type Found struct {
 	Optional bool
 	// Respells, if set, reports whether AWS could have made the second value out of the first.
 	Respells func(given, live change.Value) bool
+	// Follows, if set, reports whether something else that the ledger knows accounts for a difference.
+	Follows func(*Call, change.Delta) bool
+	// Renamed says that such a difference is only in a member's name.
+	Renamed bool
 }
 
 func (f Field) Moving() Field {

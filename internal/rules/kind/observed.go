@@ -13,6 +13,8 @@ type Difference struct {
 	// Life is set if the resource has come or gone.
 	Life   Life
 	Deltas []change.Delta
+	// Explained has the differences that follow from something else.
+	Explained []change.Delta `json:",omitempty"`
 }
 
 // Any reports whether the scan found anything.

@@ -84,11 +84,14 @@ func (rule *Rule) Read(r *cloudtrail.Record) *Reading {
 	reading.MayHaveFailed = strings.Contains(r.Lacks, "errorCode")
 	reading.Vague = !LogsParameters(r) || r.Params.Key("templateArn").Exists()
 	reading.noteRename()
+	if rule.Also != nil {
+		reading.Others = append(reading.Others, rule.Also(r)...)
+	}
 	if rule.Uses != nil {
 		reading.Uses = rule.Uses(r)
 	}
 	if rule.Marks != nil {
-		reading.Marks = rule.Marks(r)
+		reading.Marks = append(reading.Marks, rule.Marks(r)...)
 	}
 	return reading
 }
@@ -100,6 +103,7 @@ func (r *Reading) noteRename() {
 		return
 	}
 	r.Sets[i].Was = change.ValueOf(resource.Name(r.Rule.On.Find(r.Record)))
+	r.MarkAs(FormerName(resource.Name(r.Resource)))
 	if key := resource.Key(r.Resource + "/" + r.Sets[i].Value.String()); key != r.Resource {
 		r.RenamedTo = text.Clip(text.Line(key), 900)
 	}
@@ -115,3 +119,15 @@ type Mark struct {
 
 // NameField is the field by setting which a call renames an IAM resource.
 const NameField = "name"
+
+// Under returns what the record says by another rule.
+func (r *Reading) Under(rule Rule) *Reading {
+	reading := rule.Read(r.Record)
+	reading.MayHaveFailed, reading.ReadAs = r.MayHaveFailed, r.ReadAs
+	return reading
+}
+
+// Knowing returns the reading in the light of what its resource was.
+func (r *Reading) Knowing(before Before) *Reading {
+	return r.Under(r.Rule.Knowing(*r.Rule, before)).Tied(r.ties, r.names)
+}

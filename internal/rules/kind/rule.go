@@ -29,12 +29,27 @@ type Rule struct {
 	Besides []Check
 	// Marks, if set, returns what the call shows of other resources.
 	Marks func(*cloudtrail.Record) []Mark
+	// Also, if set, returns what the call does to resources that it does not name.
+	Also func(*cloudtrail.Record) []Touched
+	// Resets, if set, names what the call may alter by leaving it out, and no field shows.
+	Resets func(*cloudtrail.Record) []string
+	// Knowing, if set, returns the rule in the light of what the resource was, for a call that names a part of it by an id.
+	Knowing func(Rule, Before) Rule
+	// Alias, if set, returns an id by which later calls name what this one made, and what that stands for.
+	Alias func(*cloudtrail.Record) (id, meaning string)
+	// ByAlias is for such a later call. It returns the id, and the rule once its meaning is known.
+	ByAlias func(Rule, *cloudtrail.Record) (id string, knowing func(meaning string) Rule)
+	// Harmless and Ripples are the kind's.
+	Harmless []string
+	Ripples  bool
 	// Uses, if set, returns the ARNs of what the resource depends on. They share its ties.
 	Uses func(*cloudtrail.Record) []string
 	// Names, if set, returns the name of a resource that other calls know only by an id.
 	Names func(*cloudtrail.Record) string
 	// Async marks a call that only starts an update, which may still fail.
 	Async bool
+	// Unknown marks the rule of a call that the catalogue does not list.
+	Unknown bool
 
 	// Only, if set, picks the few resources on which the call is a change.
 	Only func(*cloudtrail.Record, Scope) bool

@@ -3,6 +3,7 @@ package kind
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/record/cloudtrail"
@@ -20,6 +21,9 @@ type Sight struct {
 	MadeUnseen bool `json:"made_unseen,omitempty"`
 	// Values has those that were read. One for a group itself is that of every member that has none.
 	Values []Setting `json:"values,omitempty"`
+	// ID is its unique id, and Created the time of its making, where the scan shows them.
+	ID      string    `json:"id,omitempty"`
+	Created time.Time `json:"created,omitzero"`
 }
 
 // The marks that a scan leaves on what AWS or Kubernetes made for itself.
@@ -27,6 +31,8 @@ const (
 	BuiltInMark = "(built in)"
 	// UnrecordedMark is on those that may also go with no record.
 	UnrecordedMark = "(unrecorded)"
+	// IDMark has a resource's unique id, which a rename keeps and a remaking does not.
+	IDMark = "(id)"
 )
 
 func (r *Reading) MarkAs(field string) {
@@ -36,8 +42,7 @@ func (r *Reading) MarkAs(field string) {
 // Seen turns the reading of a write into that of a sight, which by itself does nothing.
 func (r *Reading) Seen(sight *Sight) *Reading {
 	for _, s := range r.Sets {
-		// AWS adds tags of its own, which no call can.
-		if !sight.Gone && !sight.Unsettled && s.Value.Known() && !strings.HasPrefix(s.Field, Tags.Of("aws:")) {
+		if !sight.Gone && !sight.Unsettled && s.Value.Known() && !IsAWSTag(s.Field) {
 			sight.Values = append(sight.Values, Setting{Field: s.Field, Value: s.Value})
 		}
 	}
@@ -60,9 +65,6 @@ func (k *Kind) ruleOfLife(life Life) *Rule {
 
 func (k *Kind) IsAround() bool { return len(k.Calls) > 0 && k.Calls[0].Around }
 
-// UnsureMark says that a call has altered a resource without saying what it replaced, so that the next scan is a baseline.
-const UnsureMark = "(unsure)"
-
 // See returns what the content of a resource of the kind says by itself. The record has the content as its parameters.
 func (k *Kind) See(key string, r *cloudtrail.Record) *Reading {
 	content := r.Params
@@ -75,7 +77,8 @@ func (k *Kind) See(key string, r *cloudtrail.Record) *Reading {
 	reading.Kind = k
 	status := content.Key("status").String()
 	sight := &Sight{
-		Resource: key, Gone: !content.Exists(), Unsettled: status != "" && status != "ACTIVE" || IsCut(content),
+		Resource: key, Gone: !content.Exists(), Unsettled: strings.HasSuffix(status, "ING") || strings.HasSuffix(status, "in progress") || IsCut(content),
+		ID: content.Get(k.Live.ID).String(), Created: content.Get(k.Live.Created).Time(),
 		Unrecorded: k.Live.ByAWS != nil && k.Live.ByAWS(content), MadeUnseen: k.ruleOfLife(Creates) == nil,
 	}
 	if sight.Unrecorded {

@@ -1,6 +1,10 @@
 package kind
 
-import "offtrail/internal/model/change"
+import (
+	"strings"
+
+	"offtrail/internal/model/change"
+)
 
 var Tags = GroupOf("tags", AsText).Entries("tags", "").MembersInTerraform("tags_all", Pairs)
 
@@ -11,3 +15,6 @@ func TagRules(kind string) []Rule {
 		{Name: "Untag" + kind, Says: "untag {it}: {diff}", Severity: change.Low, Sets: []Field{Tags.Entries("", "tagKeys")}},
 	}
 }
+
+// IsAWSTag reports whether a field is one of the tags that only AWS's services can set, and that not every answer shows.
+func IsAWSTag(field string) bool { return strings.HasPrefix(field, Tags.Of("aws:")) }

@@ -85,6 +85,10 @@ func (r *Reading) Shows(known Ties) map[string]Ties {
 			shown[resource.Name(r.Resource)] = Ties{}.With(Ties{Names: []string{name}})
 		}
 	}
+	if r.Rule.Alias != nil {
+		id, meaning := r.Rule.Alias(r.Record)
+		shown[id] = Ties{}.With(Ties{Names: []string{meaning}})
+	}
 	maps.DeleteFunc(shown, func(key string, ties Ties) bool { return key == "" || len(key) > 900 || !(Ties{}).Adds(ties) })
 	return shown
 }
@@ -138,7 +142,7 @@ func (r *Reading) Mentions() (ids []string) {
 }
 
 // opaqueServices know things by ids that say nothing to a reader.
-var opaqueServices = []string{"sso", "identitystore", "sso-directory", "organizations", "rolesanywhere"}
+var opaqueServices = []string{"sso", "identitystore", "identitystore-scim", "sso-directory", "organizations", "rolesanywhere"}
 
 // Tied returns the reading in the light of its resource's ties, and of the names behind ids.
 func (r *Reading) Tied(ties Ties, names map[string]string) *Reading {

@@ -26,7 +26,11 @@ func seeObject(o resource.Object, r *cloudtrail.Record) *kind.Reading {
 	if content.Get("metadata.labels").Has("kubernetes.io/bootstrapping") || strings.HasPrefix(o.Name, "eks:") || o.Kind == "namespaces" && slices.Contains(builtInNamespaces, o.Name) {
 		reading.MarkAs(kind.BuiltInMark)
 	}
-	return reading.Seen(&kind.Sight{Resource: o.Key(), Gone: !content.Exists(), Unsettled: content.Get("metadata.deletionTimestamp").Exists() || kind.IsOmitted(content)})
+	metadata := content.Key("metadata")
+	return reading.Seen(&kind.Sight{
+		Resource: o.Key(), Gone: !content.Exists(), Unsettled: metadata.Key("deletionTimestamp").Exists() || kind.IsOmitted(content),
+		ID: metadata.Key("uid").String(), Created: metadata.Key("creationTimestamp").Time(),
+	})
 }
 
 var builtInNamespaces = []string{"default", "kube-system", "kube-public", "kube-node-lease"}

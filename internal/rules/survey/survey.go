@@ -11,6 +11,7 @@ import (
 
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/kind"
@@ -39,6 +40,8 @@ type Survey struct {
 	Unwatched int
 
 	listings map[string]*Listing
+	// additions are second answers, which may come before the resources that they are about.
+	additions []addition
 }
 
 // Listings returns what has been gathered, in order of scope.
@@ -133,7 +136,7 @@ func (s *Survey) put(k *kind.Kind, content laxjson.Value) (*Listing, error) {
 	case resource.Account(arn) == "aws":
 		return nil, nil //nolint:nilnil // It is passed over.
 	case catalog.KindOf(key) != k:
-		return nil, fmt.Errorf("an item of %s has no %s; give the answer as AWS printed it, without --query", k.Live.Under, k.Live.ARN)
+		return nil, fmt.Errorf("%s has no %s that can be read; give the answer as AWS printed it, without --query", nameOf(k, content), k.Live.ARN)
 	}
 	l := s.listing(catalog.ScopeOf(key))
 	l.Items[key] = kept(content, func(member string) bool {
@@ -157,7 +160,8 @@ func (s *Survey) Add(answer laxjson.Value) error {
 		switch {
 		case k.Live == nil:
 		case k.Live.With != "" && answer.Has(k.Live.With):
-			return s.join(k, answer, cut)
+			s.additions = append(s.additions, addition{k, answer, cut})
+			return nil
 		case answer.Get(k.Live.Under).IsObject() || answer.Get(k.Live.Under).IsArray():
 			if err = s.addAll(k, answer.Get(k.Live.Under), k.Live.Lists && !cut); err != nil {
 				return err
@@ -196,5 +200,31 @@ func (s *Survey) join(k *kind.Kind, answer laxjson.Value, cut bool) error {
 			return err
 		}
 	}
-	return fmt.Errorf("these %s do not say whose they are; give the description of that %s before them", k.Live.With, k.On.Noun)
+	return fmt.Errorf("these %s do not say whose they are; give the description of that %s too", k.Live.With, k.On.Noun)
+}
+
+// nameOf names a resource whose ARN cannot be read, as well as its content allows.
+func nameOf(k *kind.Kind, content laxjson.Value) string {
+	noun := strings.ReplaceAll(k.On.Noun, " ", "")
+	if name := content.First(noun+"Name", "name", k.Live.ARN, "principalArn").String(); name != "" {
+		return k.On.Noun + " " + text.Clip(text.Line(name), kind.MaxQuoted)
+	}
+	return "an item of " + k.Live.Under
+}
+
+type addition struct {
+	kind   *kind.Kind
+	answer laxjson.Value
+	cut    bool
+}
+
+// Join adds each second answer to the resource that it is about. Call it after the last Add.
+func (s *Survey) Join() error {
+	for _, a := range s.additions {
+		if err := s.join(a.kind, a.answer, a.cut); err != nil {
+			return err
+		}
+	}
+	s.additions = nil
+	return nil
 }

@@ -42,6 +42,8 @@ type Result struct {
 	Listings []survey.Listing
 	// Unread says what could not be read, and why. Nothing is concluded about that.
 	Unread []string
+	// Gaps says what is closed to a scan by its owner's choice, and how to open it. That is no failure.
+	Gaps []string
 }
 
 // Resources counts those that were found.
@@ -86,7 +88,7 @@ func (r Reader) Read(ctx context.Context, cfg aws.Config, p Place) Result {
 	default:
 		v.readRegion(ctx)
 	}
-	return Result{v.survey.Listings(), v.unread()}
+	return Result{v.survey.Listings(), v.unread(), v.gaps}
 }
 
 func patient() aws.Retryer {
@@ -103,6 +105,7 @@ type visit struct {
 	survey   survey.Survey
 	read     int
 	failures []*failure
+	gaps     []string
 }
 
 // failure is one cause, and what it kept from being read.

@@ -3,16 +3,22 @@ package live
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	scaling "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/kms"
 	keys "github.com/aws/aws-sdk-go-v2/service/kms/types"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go"
 
 	"offtrail/internal/model/config"
+	"offtrail/internal/model/laxjson"
 )
 
 // readSurroundings reads what the clusters and trails that have been found depend on.
@@ -35,6 +41,9 @@ func (v *visit) readSurroundings(ctx context.Context) {
 		}
 		for _, id := range v.survey.Used(kind.under) {
 			switch content, err := kind.describe(ctx, id); {
+			case kind.family == config.Keys && isShutOut(err):
+				v.gaps = append(v.gaps, fmt.Sprintf("%s: key %s: its policy does not let the scan read it; to have it compared, allow kms:DescribeKey, "+
+					"kms:GetKeyPolicy and kms:GetKeyRotationStatus there to the scanning role or to the account", v.place, id))
 			case err != nil && !isNotFound(err):
 				v.fail(id, err)
 			case err == nil && content != "":
@@ -52,11 +61,19 @@ func firstAsJSON[T any](items []T) string {
 }
 
 func (v *visit) scalingGroup(ctx context.Context, name string) (string, error) {
-	out, err := autoscaling.NewFromConfig(v.aws).DescribeAutoScalingGroups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{name}})
-	if err != nil {
+	client := autoscaling.NewFromConfig(v.aws)
+	out, err := client.DescribeAutoScalingGroups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{name}})
+	if err != nil || len(out.AutoScalingGroups) == 0 {
 		return "", err
 	}
-	return firstAsJSON(out.AutoScalingGroups), nil
+	pages := autoscaling.NewDescribeScheduledActionsPaginator(client, &autoscaling.DescribeScheduledActionsInput{AutoScalingGroupName: &name})
+	actions, err := gathered(paged(ctx, pages, func(page *autoscaling.DescribeScheduledActionsOutput) []scaling.ScheduledUpdateGroupAction {
+		return page.ScheduledUpdateGroupActions
+	}))
+	if err != nil {
+		v.fail("the schedules of "+name, err)
+	}
+	return laxjson.With(asJSON(out.AutoScalingGroups[0]), "ScheduledUpdateGroupActions", asJSON(actions)), nil
 }
 
 func (v *visit) launchTemplate(ctx context.Context, id string) (string, error) {
@@ -117,4 +134,10 @@ func (v *visit) bucket(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	return asJSON(bucket), nil
+}
+
+// isShutOut reports whether a resource's own policy refused a call, rather than the caller's.
+func isShutOut(err error) bool {
+	refusal, ok := errors.AsType[smithy.APIError](err)
+	return ok && strings.HasPrefix(refusal.ErrorCode(), "AccessDenied") && !strings.Contains(refusal.ErrorMessage(), "identity-based")
 }

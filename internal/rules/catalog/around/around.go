@@ -5,6 +5,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/text"
+	"offtrail/internal/record/cloudtrail"
 	"offtrail/internal/rules/kind"
 	"offtrail/internal/rules/policy"
 )
@@ -34,3 +35,13 @@ var opensToOutsiders = []kind.Check{{Severity: change.Medium, Test: func(c *kind
 	after := c.After(bucketPolicy) // A key's has the same name.
 	return text.When(!c.Restates(), text.Listed("trusts", policy.Of(after).Outsiders(append(c.Config.Insiders(), c.Account)...)))
 }}}
+
+// marksEKSOwn marks a scanned resource, whose id is at a path, if EKS made it.
+func marksEKSOwn(prefix, path string, byEKS func(*cloudtrail.Record) bool) func(*cloudtrail.Record) []kind.Mark {
+	return func(r *cloudtrail.Record) []kind.Mark {
+		if !byEKS(r) {
+			return nil
+		}
+		return []kind.Mark{{Resource: r.ARN(r.Service, prefix+r.Param(path)), Setting: kind.Setting{Field: kind.BuiltInMark, Value: change.True}}}
+	}
+}

@@ -28,7 +28,9 @@ var (
 		Set:   "autoscaling suspend-processes --auto-scaling-group-name {name} --scaling-processes {member}",
 		Unset: "autoscaling resume-processes --auto-scaling-group-name {name} --scaling-processes {member}", Toggles: true,
 	})
-	scalingConfig = append(slices.Clip(scalingSizes), scalingTemplate)
+	scalingTemplateID = kind.FieldOf("launchTemplate.launchTemplateId", kind.AsText).InTerraform("launch_template.id")
+	scalingConfig     = append(slices.Clip(scalingSizes), scalingTemplate, scalingTemplateID)
+	schedules         = kind.GroupOf("schedules", kind.Form{API: scheduleIn})
 )
 
 var scalingGroup = &kind.Kind{
@@ -37,12 +39,18 @@ var scalingGroup = &kind.Kind{
 		tagged := kind.FirstItem(r.Params.Key("tags")).Key("resourceId").String()
 		return cmp.Or(kind.ArnsOf(r, "autoscaling", ScalingGroupPrefix, r.Param("autoScalingGroupName"), tagged, r.Response.Get("activity.autoScalingGroupName").String())...)
 	}},
+	Ripples: true, Harmless: []string{"honorcooldown", "tags.resourcetype", "tags.resourceid", "tags.value"},
 	Fields:    append(slices.Clip(scalingConfig), suspended, kind.Tags.MembersInTerraform("tag", kind.Keyed("{key}", "value", kind.AsText))),
 	Terraform: []kind.TerraformType{kind.Whole("aws_autoscaling_group", "autoscaling:autoScalingGroupName/{name}", "{name}")},
 	Live: &kind.Live{
-		Under: "AutoScalingGroups", ARN: "AutoScalingGroupARN", Actions: []string{"autoscaling:DescribeAutoScalingGroups"},
+		Under: "AutoScalingGroups", ARN: "AutoScalingGroupARN", Actions: []string{"autoscaling:DescribeAutoScalingGroups", "autoscaling:DescribeScheduledActions"},
+		Owner: nodegroupOf, Marks: marksEKSOwn(ScalingGroupPrefix, "AutoScalingGroupName", func(r *cloudtrail.Record) bool { return nodegroupName(r) != "" }),
 		Noise: []string{"Instances", "DesiredCapacity", "PredictedCapacity", "WarmPoolSize"}, Uses: scalingGroupUses,
-		Sets: append(slices.Clip(scalingConfig), suspended.Items("SuspendedProcesses", "ProcessName", "").AllAt("SuspendedProcesses"), kind.Tags),
+		Sets: []kind.Field{
+			scalingSizes[0].Following(sizeFollows), scalingSizes[1].Following(sizeFollows), desiredCapacity, scalingTemplate, scalingTemplateID, kind.Tags,
+			suspended.Items("SuspendedProcesses", "ProcessName", "").AllAt("SuspendedProcesses"),
+			schedules.ReadBy(listedSchedules).AllAt("ScheduledUpdateGroupActions").Following(ranOnce),
+		},
 	},
 	Calls: kind.Around(config.AutoScaling,
 		kind.Rule{Name: "CreateAutoScalingGroup", Life: kind.Creates, Says: "create {it}", Severity: change.Medium, Sets: append(slices.Clip(scalingConfig), kind.Tags), Uses: scalingGroupUses},
@@ -55,7 +63,10 @@ var scalingGroup = &kind.Kind{
 		kind.Rule{Name: "ResumeProcesses", Says: "resume {scalingProcesses|all processes} of {it}", Severity: change.Low, Sets: []kind.Field{processes(change.Absent)}},
 		kind.Rule{Name: "CreateOrUpdateTags", Says: "tag {it}: {diff}", Severity: change.Low, Sets: []kind.Field{kind.Tags}},
 		kind.Rule{Name: "DeleteTags", Says: "untag {it}: {diff}", Severity: change.Low, Sets: []kind.Field{withoutValues(kind.Tags)}},
-		kind.Rule{Name: "PutScheduledUpdateGroupAction", Says: "schedule action {scheduledActionName} on {it}", Severity: change.Medium},
+		kind.Rule{Name: "PutScheduledUpdateGroupAction", Says: "schedule action {scheduledActionName} on {it}", Severity: change.Medium,
+			Sets: []kind.Field{schedules.MemberAt("scheduledActionName", func(r *cloudtrail.Record) change.Value { return scheduleIn(r.Params) })}},
+		kind.Rule{Name: "DeleteScheduledAction", Says: "remove scheduled action {scheduledActionName} from {it}", Severity: change.Medium,
+			Sets: []kind.Field{schedules.MemberIs("scheduledActionName", change.Absent).Granting()}},
 		kind.Rule{Name: "DeleteAutoScalingGroup", Life: kind.Deletes, Says: "delete {it}", Severity: change.Medium},
 	),
 }

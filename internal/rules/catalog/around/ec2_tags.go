@@ -18,7 +18,8 @@ var ec2Tags = kind.Tags.Restored(kind.Restore{
 
 // taggedEC2 has the calls that take any of EC2's ids. They are changes only on the kinds that a cluster depends on.
 var taggedEC2 = &kind.Kind{
-	Key: "ec2:*",
+	Key:      "ec2:*",
+	Harmless: []string{"resourcesset.*", "tagset.items.value"},
 	On: &kind.Locator{Noun: "security group or launch template", FindAll: taggedARNs, Label: func(name string) string {
 		return strings.NewReplacer(SecurityGroupPrefix, "security group ", LaunchTemplatePrefix, "launch template ").Replace(name)
 	}},

@@ -1,6 +1,8 @@
 package around
 
 import (
+	"slices"
+
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/text"
@@ -20,7 +22,7 @@ var (
 	keyRotation = kind.Param("rotation").InTerraform("enable_key_rotation").Restored(kind.Restore{
 		Set: "kms enable-key-rotation --key-id {name}", Unset: "kms disable-key-rotation --key-id {name}", UnsetMeans: change.False,
 	})
-	keyPolicy = kind.FieldOf("policy", kind.AsPolicy).InTerraform("policy").Mirrored().Respelled(kind.PrincipalsRespelled).Checked(iam.TrustChecks...).
+	keyPolicy = kind.FieldOf("policy", kind.AsPolicy).InTerraform("policy").Mirrored().Respelled(kind.PrincipalsRespelled).Following(kind.PrincipalsRenamed).Checked(iam.TrustChecks...).
 			RestoredBy("kms put-key-policy --key-id {name} --policy-name default --policy {policy}")
 )
 
@@ -30,9 +32,10 @@ var keyLost = []kind.Check{
 }
 
 var encryptionKey = &kind.Kind{
-	Key:    "kms:" + KeyPrefix + "*",
-	On:     kind.Named("key", "kms", KeyPrefix, "keyId"),
-	Fields: []kind.Field{keyEnabled, keyDoomed, keyRotation, keyPolicy},
+	Key:      "kms:" + KeyPrefix + "*",
+	On:       kind.Named("key", "kms", KeyPrefix, "keyId"),
+	Harmless: []string{"policyname", "bypasspolicylockoutsafetycheck", "pendingwindowindays"},
+	Fields:   []kind.Field{keyEnabled, keyDoomed, keyRotation, keyPolicy},
 	Terraform: []kind.TerraformType{
 		kind.Whole("aws_kms_key", "kms:key/{key_id}", "{name}"),
 		kind.Part("aws_kms_key_policy", "kms:key/{key_id}", "{name}", keyPolicy.InTerraform("policy")),
@@ -40,7 +43,7 @@ var encryptionKey = &kind.Kind{
 	Live: &kind.Live{
 		Under: "KeyMetadata", ARN: "Arn", Actions: []string{"kms:DescribeKey", "kms:GetKeyPolicy", "kms:GetKeyRotationStatus"},
 		Sets: []kind.Field{keyEnabled, keyPolicy, keyRotation.At("KeyRotationEnabled"), keyDoomed.Computed(func(r *cloudtrail.Record) change.Value {
-			return change.ValueOf(r.Param("KeyState") == "PendingDeletion")
+			return change.ValueOf(slices.Contains([]string{"PendingDeletion", "PendingReplicaDeletion"}, r.Param("KeyState")))
 		})},
 	},
 	Calls: kind.Around(config.Keys,

@@ -41,22 +41,27 @@ var launchTemplate = &kind.Kind{
 		id := cmp.Or(asked.Key("launchTemplateId").String(), answered.Key("launchTemplateId").String(), asked.Key("launchTemplateName").String())
 		return cmp.Or(kind.ArnsOf(r, "ec2", LaunchTemplatePrefix, id)...)
 	}},
+	Ripples: true, Harmless: []string{"*request.launchtemplatename", "*.sourceversion", "*.versiondescription", "*.resolvealias", "*.tag", "*.userdata"},
 	Fields:    append(slices.Clip(templateData), templateDefault, ec2Tags),
 	Terraform: []kind.TerraformType{kind.Whole("aws_launch_template", "ec2:launch-template/{id}", "{name}")},
 	Live: &kind.Live{
 		Under: "LatestLaunchTemplateVersion", ARN: "LaunchTemplateId", Actions: []string{"ec2:DescribeLaunchTemplateVersions"},
-		Sets: versionFields(), Uses: templateUses,
+		Sets: append(versionFields(), latestVersion), Uses: templateUses,
+		Marks: marksEKSOwn(LaunchTemplatePrefix, "LaunchTemplateId", func(r *cloudtrail.Record) bool {
+			return strings.Contains(r.Param("CreatedBy"), "/AWSServiceRoleForAmazonEKSNodegroup/")
+		}),
 	},
 	Calls: kind.Around(config.LaunchTemplates,
 		kind.Rule{
 			Name: "CreateLaunchTemplate", Life: kind.Creates, Says: "create {it}", Severity: change.Low, Uses: templateUses,
 			Sets: append(versionFields(), specifiedTags("CreateLaunchTemplateRequest.TagSpecification")),
 		},
-		kind.Rule{Name: "CreateLaunchTemplateVersion", Says: "add a version to {it}: {diff}", Severity: change.Medium, Sets: versionFields(), Uses: templateUses},
+		kind.Rule{Name: "CreateLaunchTemplateVersion", Says: "add a version to {it}: {diff}", Severity: change.Medium,
+			Sets: append(versionFields(), latestVersion.Implied("")), Resets: startsAfresh, Uses: templateUses},
 		kind.Rule{Name: "ModifyLaunchTemplate", Says: "update {it}: {diff}", Severity: change.Medium, Sets: []kind.Field{templateDefault.At("ModifyLaunchTemplateRequest.SetDefaultVersion")}},
 		kind.Rule{Name: "DeleteLaunchTemplateVersions", Says: "delete versions of {it}", Severity: change.Medium, Marks: func(r *cloudtrail.Record) []kind.Mark {
 			id := unwrapped(r.Params).Key("launchTemplateId").String()
-			return []kind.Mark{{text.When(id != "", r.ARN("ec2", LaunchTemplatePrefix+id)), kind.Setting{Field: kind.UnsureMark, Value: change.True}}}
+			return []kind.Mark{kind.MayCause(text.When(id != "", r.ARN("ec2", LaunchTemplatePrefix+id)), "*", kind.AnyValue)}
 		}},
 		kind.Rule{Name: "DeleteLaunchTemplate", Life: kind.Deletes, Says: "delete {it}", Severity: change.Medium},
 	),
@@ -87,7 +92,9 @@ func versionFields() (fields []kind.Field) {
 			data, whole := versionOf(r)
 			switch v := data.First(f.Name, strings.TrimSuffix(f.Name, "s"), strings.TrimSuffix(f.Name, "s")+"Set"); {
 			case v.Exists() && v.Raw() != `""`:
-				return []kind.Setting{{Field: f.Name, Value: f.Form.API(v)}}
+				value := f.Form.API(v)
+				isGiven := unwrapped(r.Params).Key("launchTemplateData").Has(f.Name)
+				return []kind.Setting{{Field: f.Name, Value: value, Withheld: !value.Known() && isGiven}}
 			case whole && f.Name == "userData" && r.Name != "": // CloudTrail may leave it out.
 				return []kind.Setting{{Field: f.Name}}
 			case whole:
@@ -129,4 +136,15 @@ func textOrUnknown(v laxjson.Value) change.Value {
 		return ""
 	}
 	return kind.TextOf(v)
+}
+
+// latestVersion lets a scan find a version that no record made, whatever that changed.
+var latestVersion = kind.Param("latestVersion").At("VersionNumber")
+
+// startsAfresh is for a version that copies no other, and so drops all that it does not give.
+func startsAfresh(r *cloudtrail.Record) []string {
+	if unwrapped(r.Params).Has("sourceVersion") {
+		return nil
+	}
+	return []string{"whatever it leaves out"}
 }

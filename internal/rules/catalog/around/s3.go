@@ -14,7 +14,7 @@ import (
 var (
 	accessLogging  = kind.Param("accessLogging")
 	expirationDays = kind.Param("expirationDays")
-	bucketPolicy   = kind.FieldOf("policy", kind.AsPolicy).At("bucketPolicy").InTerraform("policy").Respelled(kind.PrincipalsRespelled).Restored(kind.Restore{
+	bucketPolicy   = kind.FieldOf("policy", kind.AsPolicy).At("bucketPolicy").InTerraform("policy").Respelled(kind.PrincipalsRespelled).Following(kind.PrincipalsRenamed).Restored(kind.Restore{
 		Set: "s3api put-bucket-policy --bucket {name} --policy {policy}", Unset: "s3api delete-bucket-policy --bucket {name}",
 	})
 )
@@ -29,7 +29,8 @@ var bucket = &kind.Kind{
 		},
 		Label: func(name string) string { return "bucket " + name },
 	},
-	Fields: []kind.Field{bucketPolicy},
+	Harmless: []string{"policy", "logging", "lifecycle", "*.id"}, // The first three only say what of the bucket is meant.
+	Fields:   []kind.Field{bucketPolicy},
 	Terraform: []kind.TerraformType{
 		kind.Whole("aws_s3_bucket", "s3:{bucket}", "{name}", bucketPolicy.Mirrored()),
 		kind.Part("aws_s3_bucket_policy", "s3:{bucket}", "{name}"),

@@ -35,15 +35,21 @@ var securityGroup = &kind.Kind{
 		answered := cmp.Or(r.Response.Key("groupId").String(), kind.FirstItem(answeredRules(r)).Key("groupId").String())
 		return cmp.Or(kind.ArnsOf(r, "ec2", SecurityGroupPrefix, r.Param("groupId", "ModifySecurityGroupRulesRequest.GroupId"), answered, r.Param("groupName"))...)
 	}},
-	Fields: []kind.Field{inbound.inline(), outbound.inline(), ec2Tags},
+	// Ports mean nothing to a rule for every protocol.
+	Harmless: []string{"*description", "*.tag", "*port", "*userid", "*.groupname", "groupname", "*tagspecification*"},
+	Fields:   []kind.Field{inbound.inline(), outbound.inline(), ec2Tags},
 	Terraform: []kind.TerraformType{
 		kind.Whole("aws_security_group", "ec2:security-group/{id}", "{name}"),
+		kind.Whole("aws_default_security_group", "ec2:security-group/{id}", ""),
 		kind.Part("aws_security_group_rule", "ec2:security-group/{security_group_id}", "", inbound.typed(), outbound.typed()),
 		kind.Part("aws_vpc_security_group_ingress_rule", "ec2:security-group/{security_group_id}", "", inbound.separate(), ruleInTerraform),
 		kind.Part("aws_vpc_security_group_egress_rule", "ec2:security-group/{security_group_id}", "", outbound.separate(), ruleInTerraform),
 	},
 	Live: &kind.Live{
 		Under: "SecurityGroups", ARN: "GroupId", Actions: []string{"ec2:DescribeSecurityGroups"},
+		Marks: marksEKSOwn(SecurityGroupPrefix, "GroupId", func(r *cloudtrail.Record) bool {
+			return tagIn(r, "aws:eks:cluster-name") != "" || strings.HasPrefix(r.Param("GroupName"), "eks-remoteAccess-")
+		}),
 		Sets: []kind.Field{inbound.live("IpPermissions"), outbound.live("IpPermissionsEgress"), kind.Tags.AllAt("")},
 	},
 	Calls: kind.Around(config.SecurityGroups,
@@ -51,9 +57,9 @@ var securityGroup = &kind.Kind{
 		kind.Rule{Name: "DeleteSecurityGroup", Life: kind.Deletes, Says: "delete {it}", Severity: change.Medium},
 		kind.Rule{Name: "AuthorizeSecurityGroupIngress", Says: "open {it} to {rules}", Spells: spellsRules, Severity: change.Medium, Sets: []kind.Field{inbound.called(change.True).Checked(opensToWorld)}, Marks: marksRules},
 		kind.Rule{Name: "AuthorizeSecurityGroupEgress", Says: "let {it} reach {rules}", Spells: spellsRules, Severity: change.Medium, Sets: []kind.Field{outbound.called(change.True)}, Marks: marksRules},
-		kind.Rule{Name: "RevokeSecurityGroupIngress", Says: "close {it} to {rules}", Spells: spellsRules, Severity: change.Medium, Sets: []kind.Field{inbound.called(change.Absent), revokedByID}, Marks: marksRules},
-		kind.Rule{Name: "RevokeSecurityGroupEgress", Says: "stop {it} reaching {rules}", Spells: spellsRules, Severity: change.Medium, Sets: []kind.Field{outbound.called(change.Absent), revokedByID}, Marks: marksRules},
-		kind.Rule{Name: "ModifySecurityGroupRules", Says: "edit the rules of {it}: {diff}", Severity: change.Medium, Sets: []kind.Field{modifiedRules.Checked(editedToWorld, edited)}, Marks: marksRules},
+		kind.Rule{Name: "RevokeSecurityGroupIngress", Says: "close {it} to {rules}", Spells: spellsRules, Severity: change.Medium, Sets: []kind.Field{inbound.called(change.Absent), byIDAlone}, Marks: marksRules, Knowing: knowingRules},
+		kind.Rule{Name: "RevokeSecurityGroupEgress", Says: "stop {it} reaching {rules}", Spells: spellsRules, Severity: change.Medium, Sets: []kind.Field{outbound.called(change.Absent), byIDAlone}, Marks: marksRules, Knowing: knowingRules},
+		kind.Rule{Name: "ModifySecurityGroupRules", Says: "edit the rules of {it}: {diff}", Severity: change.Medium, Sets: []kind.Field{byIDAlone.Checked(editedToWorld, edited)}, Marks: marksRules, Knowing: knowingRules},
 	),
 }
 
@@ -192,64 +198,9 @@ func reachesWorld(rule string) bool {
 }
 
 var opensToWorld = kind.FieldCheck{When: "it is opened to the world", Severity: change.High, Techniques: kind.OpensFirewall, Test: func(_ *kind.Call, d change.Delta) string {
-	rule, _ := inbound.field().Member(d.Field)
+	rule, isInbound := inbound.field().Member(d.Field)
 	ports, _, _ := strings.Cut(rule, " ")
-	return text.When(d.After == change.True && reachesWorld(rule), "anyone can reach "+strings.Replace(ports, "all", "every port", 1))
+	return text.When(isInbound && d.After == change.True && reachesWorld(rule), "anyone can reach "+strings.Replace(ports, "all", "every port", 1))
 }}
-
-// An edit does not say which way its rule points, so it counts as inbound unless an earlier answer has shown otherwise.
-var editedToWorld = kind.FieldCheck{When: "a rule not known to be outbound is opened to the world", Severity: change.High, Techniques: kind.OpensFirewall, Test: func(c *kind.Call, d change.Delta) string {
-	id, _ := rulesByID.Member(d.Field)
-	rule := d.After.JSON().String()
-	return text.When(reachesWorld(rule) && c.Before.Get(outboundMark(id)) != change.True, edited.Test(c, d))
-}}
-
-var edited = kind.FieldCheck{Test: func(_ *kind.Call, d change.Delta) string {
-	id, _ := rulesByID.Member(d.Field)
-	return id + " now allows " + d.After.JSON().String()
-}}
-
-func outboundMark(ruleID string) string { return "(outbound " + ruleID + ")" }
 
 func (p permission) String() string { return p.ports + " for " + p.peer }
-
-var modifiedRules = rulesByID.ReadBy(func(r *cloudtrail.Record) (settings []kind.Setting) {
-	for _, edit := range r.Params.Get("ModifySecurityGroupRulesRequest.SecurityGroupRule").Items() {
-		for _, p := range permissionsIn(edit.Key("SecurityGroupRule")) {
-			settings = append(settings, kind.Setting{Field: rulesByID.Of(edit.Key("SecurityGroupRuleId").String()), Value: change.ValueOf(p.String())})
-		}
-	}
-	return settings
-})
-
-// revokedIDs returns those of the rules that a call removed without showing them.
-func revokedIDs(r *cloudtrail.Record) (ids []string) {
-	if len(calledPermissions(r)) > 0 {
-		return nil
-	}
-	for _, item := range itemsOf(r.Params.Key("securityGroupRuleIds")) {
-		ids = append(ids, cmp.Or(item.Key("securityGroupRuleId").String(), item.String()))
-	}
-	return ids
-}
-
-var revokedByID = rulesByID.ReadBy(func(r *cloudtrail.Record) (settings []kind.Setting) {
-	for _, id := range revokedIDs(r) {
-		settings = append(settings, kind.Setting{Field: rulesByID.Of(id), Value: change.Absent})
-	}
-	return settings
-})
-
-func marksRules(r *cloudtrail.Record) (marks []kind.Mark) {
-	id := cmp.Or(r.Param("groupId", "ModifySecurityGroupRulesRequest.GroupId"), kind.FirstItem(answeredRules(r)).Key("groupId").String())
-	key := r.ARN("ec2", SecurityGroupPrefix+id)
-	if id != "" && len(calledPermissions(r)) == 0 {
-		return []kind.Mark{{key, kind.Setting{Field: kind.UnsureMark, Value: change.True}}}
-	}
-	for _, rule := range r.Response.Get("securityGroupRuleSet.items").Items() {
-		if rule.Key("isEgress").True() {
-			marks = append(marks, kind.Mark{key, kind.Setting{Field: outboundMark(rule.Key("securityGroupRuleId").String()), Value: change.True}})
-		}
-	}
-	return marks
-}

@@ -31,16 +31,17 @@ var (
 )
 
 var AccessEntry = &kind.Kind{
-	Key:    "eks:access-entry/*",
-	Parent: cluster,
-	On:     namedAccessEntry,
-	Fields: slices.Concat([]kind.Field{eksTags}, accessSettings, []kind.Field{entryType, AccessPolicies}),
+	Key:      "eks:access-entry/*",
+	Parent:   cluster,
+	On:       namedAccessEntry,
+	Harmless: []string{"accessscope.*"}, // Its type is read, but every value besides "namespace" means the same.
+	Fields:   slices.Concat([]kind.Field{eksTags}, accessSettings, []kind.Field{entryType, AccessPolicies}),
 	Terraform: []kind.TerraformType{
 		kind.Whole("aws_eks_access_entry", entryInTerraform, "{cluster}:{principal}"),
 		kind.Part("aws_eks_access_policy_association", entryInTerraform, "{cluster}#{principal}#{member}", AccessPolicies.MemberInTerraform("{policy_arn}", "access_scope")),
 	},
 	Live: &kind.Live{
-		Under: "accessEntry", ARN: "accessEntryArn", With: "associatedAccessPolicies", On: []string{"clusterName", "principalArn"}, Noise: []string{"modifiedAt"},
+		Under: "accessEntry", ARN: "accessEntryArn", Created: "createdAt", Expected: comesWithEntries, With: "associatedAccessPolicies", On: []string{"clusterName", "principalArn"}, Noise: []string{"modifiedAt"},
 		Actions: []string{"eks:ListAccessEntries", "eks:DescribeAccessEntry", "eks:ListAssociatedAccessPolicies"},
 		Sets: append(slices.Clip(accessSettings),
 			liveEKSTags, entryType, AccessPolicies.Items("associatedAccessPolicies", "policyArn", "accessScope").AllAt("associatedAccessPolicies")),
@@ -71,7 +72,7 @@ var AccessEntry = &kind.Kind{
 		},
 		{
 			Name: "DisassociateAccessPolicy", Says: "take {policyArn|a policy} from {principalArn|a principal} in {cluster}", Severity: change.Medium,
-			Sets: []kind.Field{AccessPolicies.MemberIs("policyArn", change.Absent)},
+			Sets: []kind.Field{AccessPolicies.MemberIs("policyArn", change.Absent).Granting()},
 		},
 	},
 }

@@ -25,15 +25,16 @@ var addonConfig = append(
 	kind.FieldOf("podIdentityAssociations", kind.AsBlocks).InTerraform("pod_identity_association"))
 
 var addon = &kind.Kind{
-	Key:    "eks:addon/*",
-	Parent: cluster,
-	On:     namedAddon,
+	Key:     "eks:addon/*",
+	Parent:  cluster,
+	On:      namedAddon,
+	Ripples: true, Harmless: []string{"resolveconflicts"},
 	Fields: slices.Concat([]kind.Field{eksTags}, addonConfig),
 	Terraform: []kind.TerraformType{
 		kind.Whole("aws_eks_addon", "eks:addon/{cluster_name}/{addon_name}", "{cluster}:{name}"),
 	},
 	Live: &kind.Live{
-		Under: "addon", ARN: "addonArn", Actions: []string{"eks:ListAddons", "eks:DescribeAddon"}, Noise: []string{"health", "modifiedAt"},
+		Under: "addon", ARN: "addonArn", Created: "createdAt", Actions: []string{"eks:ListAddons", "eks:DescribeAddon"}, Noise: []string{"health", "modifiedAt"},
 		// Its pod identities are given only by their ARNs, and are read as resources of their own.
 		Sets: []kind.Field{liveEKSTags, addonVersion, addonRole.OrNone(`""`).Optional(), addonSettings.OrNone("{}").Optional()},
 	},

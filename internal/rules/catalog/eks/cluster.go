@@ -22,7 +22,7 @@ const updateCluster = "eks update-cluster-config --name {name} "
 const AuditLogging = "logging.audit"
 
 var (
-	encryption  = kind.FieldOf("encryptionConfig", kind.AsBlocks).InTerraform("encryption_config")
+	encryption  = kind.FieldOf("encryptionConfig", kind.AsBlocks).InTerraform("encryption_config").Respelled(kind.KeysResolved)
 	clusterLogs = kind.GroupOf("logging", kind.AsGiven).MembersInTerraform("enabled_cluster_log_types", kind.Flags).WhenUnlisted(change.False).
 			RestoredBy(updateCluster + `--logging {"clusterLogging":[{"types":[{key}],"enabled":{json}}]}`)
 	publicAccess          = kind.Param("resourcesVpcConfig.endpointPublicAccess").InTerraform("vpc_config.endpoint_public_access")
@@ -47,9 +47,10 @@ var clusterBlocks = []kind.Field{
 }
 
 var cluster = &kind.Kind{
-	Key:    "eks:cluster/*",
-	Holder: clusterKeyOf,
-	On:     namedCluster,
+	Key:     "eks:cluster/*",
+	Holder:  clusterKeyOf,
+	On:      namedCluster,
+	Ripples: true, Harmless: []string{"force", "rollbackconfig.*"},
 	Fields: slices.Concat(
 		[]kind.Field{eksTags, eksVersion, eksRole, clusterLogs},
 		// EKS takes one kind of update at a time, and an endpoint made public without its ranges may be open to all.
@@ -62,7 +63,7 @@ var cluster = &kind.Kind{
 		kind.Whole("aws_eks_cluster", "eks:cluster/{name}", "{name}"),
 	},
 	Live: &kind.Live{
-		Under: "cluster", ARN: "arn", Actions: []string{"eks:ListClusters", "eks:DescribeCluster"}, Noise: []string{"platformVersion", "health", "certificateAuthority"},
+		Under: "cluster", ARN: "arn", Created: "createdAt", Actions: []string{"eks:ListClusters", "eks:DescribeCluster"}, Noise: []string{"platformVersion", "health", "certificateAuthority"},
 		Sets: append(kind.AllRespelled(kind.FilledIn, clusterBlocks...),
 			liveEKSTags, eksVersion, eksRole, encryption, clusterLogs.ReadBy(readClusterLogs), publicAccess, privateAccess, publicRanges.Respelled(withoutRanges),
 			clusterSubnets, clusterSecurityGroups, authenticationMode, deletionProtection, supportType, zonalShift),
@@ -71,7 +72,7 @@ var cluster = &kind.Kind{
 	Calls: []kind.Rule{
 		{
 			Name: "CreateCluster", Life: kind.Creates, Says: "create {it}", Severity: change.Medium,
-			Sets: slices.Concat([]kind.Field{eksVersion.ElseAnswered(kind.Under("cluster.version")), eksRole, encryption}, kind.Unchecked(clusterConfig), []kind.Field{kind.Tags}), Marks: marksClusterRole, Uses: clusterUses,
+			Sets: slices.Concat([]kind.Field{eksVersion.ElseAnswered(kind.Under("cluster.version")), eksRole, encryption}, kind.Unchecked(clusterConfig), []kind.Field{kind.Tags}), Marks: marksNewCluster, Also: letsCreatorIn, Uses: clusterUses,
 		},
 		{Name: "UpdateClusterConfig", Says: "update {it}: {diff}", Severity: change.Medium, Async: true, Sets: clusterConfig, Uses: clusterUses},
 		{Name: "UpdateClusterVersion", Says: "update {it}: {diff}", Severity: change.Medium, Async: true, Sets: []kind.Field{eksVersion}, Checks: forced},
@@ -94,7 +95,12 @@ var cluster = &kind.Kind{
 const ClusterMark = "(cluster)"
 
 func marksClusterRole(r *cloudtrail.Record) []kind.Mark {
-	return []kind.Mark{{resource.Key(r.Param("roleArn")), kind.Setting{Field: ClusterMark, Value: change.ValueOf(r.Param("name"))}}}
+	marks := []kind.Mark{{Resource: resource.Key(r.Param("roleArn")), Setting: kind.Setting{Field: ClusterMark, Value: change.ValueOf(r.Param("name"))}}}
+	if issuer := cmp.Or(r.Param("identity.oidc.issuer"), r.Response.Get("cluster.identity.oidc.issuer").String()); issuer != "" {
+		own := namedCluster.Target(r).Resource
+		marks = append(marks, kind.Mark{Resource: own, Setting: kind.Setting{Field: IssuerMark, Value: change.ValueOf(strings.TrimPrefix(issuer, "https://"))}})
+	}
+	return marks
 }
 
 // clusterKeyOf returns the key of the cluster that one of its parts is in.
@@ -139,8 +145,10 @@ func rangesWidened(c *kind.Call, d change.Delta) string {
 	return text.Listed("endpoint opened to", opened)
 }
 
-// withoutRanges is for an endpoint that is private, of which EKS may show the default range or none.
-func withoutRanges(_, live change.Value) bool { return live == "[]" }
+// withoutRanges is for an endpoint that is or was private, of which EKS may show the default range or none.
+func withoutRanges(given, live change.Value) bool {
+	return live == "[]" || given == "[]" && live == `["0.0.0.0/0"]`
+}
 
 func prefixes(v change.Value) (list []netip.Prefix) {
 	ranges := v.JSON().Strings()

@@ -20,7 +20,7 @@ var fargateProfile = &kind.Kind{
 		kind.Whole("aws_eks_fargate_profile", "eks:fargateprofile/{cluster_name}/{fargate_profile_name}", "{cluster}:{name}"),
 	},
 	Live: &kind.Live{
-		Under: "fargateProfile", ARN: "fargateProfileArn", Actions: []string{"eks:ListFargateProfiles", "eks:DescribeFargateProfile"}, Noise: []string{"health"},
+		Under: "fargateProfile", ARN: "fargateProfileArn", Created: "createdAt", Actions: []string{"eks:ListFargateProfiles", "eks:DescribeFargateProfile"}, Noise: []string{"health"},
 		Sets: []kind.Field{liveEKSTags, podExecutionRole, fargateSelectors, fargateSubnets.Respelled(func(given, _ change.Value) bool { return given == "[]" })},
 	},
 	Calls: []kind.Rule{

@@ -46,13 +46,15 @@ var nodegroup = &kind.Kind{
 	Key:    "eks:nodegroup/*",
 	Parent: cluster,
 	On:     namedNodegroup,
+	// A node group's template cannot be swapped, and a taint is removed whatever its value.
+	Ripples: true, Harmless: []string{"force", "launchtemplate.id", "launchtemplate.name", "taints.removetaints.value"},
 	Fields: slices.Concat([]kind.Field{eksTags}, nodegroupSizes, nodegroupVersion, nodegroupUpkeep, nodegroupMake, []kind.Field{nodeLabels, nodeTaints}),
 	Terraform: []kind.TerraformType{
 		kind.Whole("aws_eks_node_group", "eks:nodegroup/{cluster_name}/{node_group_name}", "{cluster}:{name}"),
 	},
 	Live: &kind.Live{
-		Under: "nodegroup", ARN: "nodegroupArn", Actions: []string{"eks:ListNodegroups", "eks:DescribeNodegroup"}, Noise: []string{"health", "modifiedAt"}, Uses: nodegroupUses,
-		Sets: slices.Concat(nodegroupSizes, nodegroupVersion, kind.AllRespelled(kind.FilledIn, nodegroupUpkeep...), nodegroupMake,
+		Under: "nodegroup", ARN: "nodegroupArn", Created: "createdAt", Actions: []string{"eks:ListNodegroups", "eks:DescribeNodegroup"}, Noise: []string{"health", "modifiedAt"}, Uses: nodegroupUses,
+		Sets: slices.Concat(followingSizes(), nodegroupVersion, kind.AllRespelled(kind.FilledIn, nodegroupUpkeep...), nodegroupMake,
 			[]kind.Field{liveEKSTags, nodeLabels.Entries("labels", "").AllAt("labels"), taints("taints", "").AllAt("")}),
 	},
 	Calls: []kind.Rule{
@@ -65,7 +67,7 @@ var nodegroup = &kind.Kind{
 			Name: "UpdateNodegroupConfig", Says: "update {it}: {diff}", Severity: change.Medium, Async: true,
 			Sets: slices.Concat(nodegroupSizes, nodegroupUpkeep, []kind.Field{nodeLabels.Entries("labels.addOrUpdateLabels", "labels.removeLabels"), taints("taints.addOrUpdateTaints", "taints.removeTaints")}),
 		},
-		{Name: "UpdateNodegroupVersion", Says: "upgrade {it}: {diff}", Severity: change.Medium, Async: true, Sets: nodegroupVersion, Checks: forced, Uses: nodegroupUses},
+		{Name: "UpdateNodegroupVersion", Says: "upgrade {it}: {diff}", Severity: change.Medium, Async: true, Sets: rollout, Checks: forced, Uses: nodegroupUses},
 		{Name: "DeleteNodegroup", Life: kind.Deletes, Says: "delete {it}", Severity: change.Medium, Uses: nodegroupUses},
 	},
 }
@@ -101,4 +103,21 @@ func nodegroupUses(r *cloudtrail.Record) (arns []string) {
 			kind.ArnsOf(r, "ec2", around.SecurityGroupPrefix, n.Get("resources.remoteAccessSecurityGroup").String()))
 	}
 	return arns
+}
+
+// rollout is what UpdateNodegroupVersion sets. A template's image brings its own versions, which the answer leaves out.
+var rollout = []kind.Field{nodegroupVersion[0].OrUnforeseen(rollsTemplate), nodegroupVersion[1].OrUnforeseen(rollsTemplate), nodegroupVersion[2]}
+
+func rollsTemplate(r *cloudtrail.Record) bool { return r.Params.Key("launchTemplate").Exists() }
+
+// followingSizes are those that EKS copies from a node group's Auto Scaling group.
+func followingSizes() (sizes []kind.Field) {
+	for _, f := range nodegroupSizes {
+		sizes = append(sizes, f.Following(func(c *kind.Call, d change.Delta) bool {
+			return slices.ContainsFunc(nodegroupUses(c.Record), func(arn string) bool {
+				return strings.Contains(arn, around.ScalingGroupPrefix) && around.HasSize(c.Related(arn), around.ScalingSize(d.Field), d.After)
+			})
+		}))
+	}
+	return sizes
 }

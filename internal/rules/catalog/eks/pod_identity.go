@@ -30,7 +30,7 @@ var podIdentity = &kind.Kind{
 		kind.Whole("aws_eks_pod_identity_association", "eks:podidentityassociation/{cluster_name}/{association_id}", "{cluster},{name}"),
 	},
 	Live: &kind.Live{
-		Under: "association", ARN: "associationArn", Actions: []string{"eks:ListPodIdentityAssociations", "eks:DescribePodIdentityAssociation"}, Noise: []string{"modifiedAt"},
+		Under: "association", ARN: "associationArn", Created: "createdAt", Actions: []string{"eks:ListPodIdentityAssociations", "eks:DescribePodIdentityAssociation"}, Noise: []string{"modifiedAt"},
 		Sets:  slices.Concat(kind.Params("namespace", "serviceAccount"), podSettings, []kind.Field{liveEKSTags}),
 		ByAWS: func(association laxjson.Value) bool { return association.Key("ownerArn").String() != "" }, // An add-on's.
 	},

@@ -1,7 +1,10 @@
 package iam
 
 import (
+	"strings"
+
 	"offtrail/internal/model/change"
+	"offtrail/internal/record/cloudtrail"
 	"offtrail/internal/rules/kind"
 )
 
@@ -51,4 +54,32 @@ func livePolicies(inline string) []kind.Field {
 var Kinds = []*kind.Kind{
 	role, user, iamGroup, managedPolicy, instanceProfile, oidcProvider, samlProvider, workloadProvider, workloadTemplate,
 	mfaDevice, serverCertificate, iamAccount, passwordPolicy, delegation, permissionSet, secret,
+}
+
+// liveTags are a user's or a role's, whose keys IAM compares in any case.
+var liveTags = kind.Tags.AllAt("").Renamable(func(c *kind.Call, d change.Delta) bool {
+	live := change.Absent
+	for _, s := range kind.Tags.Read(c.Record) {
+		if strings.EqualFold(s.Field, d.Field) {
+			live = s.Value
+		}
+	}
+	for field, value := range c.Before.All() {
+		if field != d.Field && strings.EqualFold(field, d.Field) && value == live {
+			return true
+		}
+	}
+	// The key was last written in this spelling, and IAM shows another.
+	return live == d.Before
+})
+
+// marksID keeps the unique id with which a create answers, at a path.
+func marksID(on *kind.Locator, path string) func(*cloudtrail.Record) []kind.Mark {
+	return func(r *cloudtrail.Record) []kind.Mark {
+		id := r.Response.Get(path).String()
+		if id == "" {
+			return nil
+		}
+		return []kind.Mark{{Resource: on.Target(r).Resource, Setting: kind.Setting{Field: kind.IDMark, Value: change.ValueOf(id)}}}
+	}
 }

@@ -21,7 +21,7 @@ var instanceProfile = &kind.Kind{
 		kind.Whole("aws_iam_instance_profile", "iam:instance-profile/{name}", "{name}"),
 	},
 	Live: &kind.Live{
-		Under: "InstanceProfiles", Lists: true, ARN: "Arn", Actions: []string{"iam:ListInstanceProfiles"},
+		Under: "InstanceProfiles", Lists: true, ARN: "Arn", ID: "InstanceProfileId", Created: "CreateDate", Actions: []string{"iam:ListInstanceProfiles"},
 		Sets: []kind.Field{iamPath, kind.Tags.AllAt("Tags"), profileRoles.Items("Roles", "RoleName", "").AllAt("")},
 	},
 	Calls: slices.Concat(kind.TagRules("InstanceProfile"), []kind.Rule{

@@ -27,7 +27,7 @@ var managedPolicy = &kind.Kind{
 		kind.Whole("aws_iam_policy", "iam:policy/{name}", "{arn}"),
 	},
 	Live: &kind.Live{
-		Under: "Policies", Lists: true, ARN: "Arn", Actions: []string{readsIAM}, Noise: []string{"AttachmentCount", "PermissionsBoundaryUsageCount"},
+		Under: "Policies", Lists: true, ARN: "Arn", ID: "PolicyId", Created: "CreateDate", Actions: []string{readsIAM}, Noise: []string{"AttachmentCount", "PermissionsBoundaryUsageCount"},
 		Sets: []kind.Field{iamPath, description, policyDocument.Computed(defaultVersion), kind.Tags.AllAt("Tags")}, Marks: listedVersions,
 	},
 	Calls: slices.Concat(kind.TagRules("Policy"), []kind.Rule{

@@ -16,11 +16,7 @@ const TrustPolicy = "trustPolicy"
 
 var (
 	sessionLimit = kind.Param("maxSessionDuration").ElseReset("3600").InTerraform("max_session_duration").
-			Restored(kind.Restore{
-			Set: "iam update-role --role-name {name} --max-session-duration {value}",
-			// AWS does not say whether the call keeps a description that it is not given.
-			Options: []kind.Option{{Field: description.Name, Words: "--description {value}"}}, Restates: true,
-		})
+			RestoredBy("iam update-role --role-name {name} --max-session-duration {value}")
 	Trust = kind.FieldOf(TrustPolicy, kind.AsPolicy).Checked(TrustChecks...).InTerraform("assume_role_policy").
 		RestoredBy("iam update-assume-role-policy --role-name {name} --policy-document {policy}")
 )
@@ -40,21 +36,21 @@ var role = &kind.Kind{
 		kind.Whole("aws_iam_service_linked_role", "iam:role/{name}", "", kind.Tags, description),
 	}, ofRole.policyTypes()),
 	Live: &kind.Live{
-		Under: "RoleDetailList", Lists: true, ARN: "Arn", Actions: []string{readsIAM, "iam:ListRoles"}, Noise: []string{"RoleLastUsed", "InstanceProfileList"},
+		Under: "RoleDetailList", Lists: true, ARN: "Arn", ID: "RoleId", Created: "CreateDate", Actions: []string{readsIAM, "iam:ListRoles"}, Noise: []string{"RoleLastUsed", "InstanceProfileList"},
 		Sets: append(livePolicies("RolePolicyList"),
-			iamPath, description, sessionLimit.At("MaxSessionDuration"), Trust.At("AssumeRolePolicyDocument").Respelled(kind.PrincipalsRespelled), liveBoundary, kind.Tags.AllAt("")),
+			iamPath, description, sessionLimit.At("MaxSessionDuration"), Trust.At("AssumeRolePolicyDocument").Respelled(kind.PrincipalsRespelled).Following(kind.PrincipalsRenamed), liveBoundary, liveTags),
 		ByAWS: func(role laxjson.Value) bool {
 			return glob.Any([]string{"/aws-service-role/*", "/aws-reserved/*"}, role.Key("Path").String())
 		},
 	},
 	Calls: slices.Concat(permissionRules("Role"), boundaryRules("Role"), kind.TagRules("Role"), []kind.Rule{
 		{
-			Name: "CreateRole", Life: kind.Creates, Says: "create {it}", Severity: change.Medium, Checks: altersTrustedPrincipal,
+			Name: "CreateRole", Life: kind.Creates, Says: "create {it}", Severity: change.Medium, Checks: altersTrustedPrincipal, Marks: marksID(namedRole, "role.roleId"),
 			Sets: []kind.Field{iamPath, description, sessionLimit, Trust.At("assumeRolePolicyDocument"), Boundary, kind.Tags},
 		},
 		{Name: "AcquireRole", Life: kind.Creates, Says: "create {it} from {templateArn|a template}", Severity: change.Medium, Checks: altersTrustedPrincipal},
 		{Name: "DeleteRole", Life: kind.Deletes, Says: "delete {it}", Severity: change.Medium, Checks: altersTrustedPrincipal},
-		{Name: "UpdateRole", Says: "update {it}: {diff}", Severity: change.Low, Sets: []kind.Field{description, sessionLimit, kind.Param("maxSigninSessionDuration")}},
+		{Name: "UpdateRole", Says: "update {it}: {diff}", Severity: change.Low, Sets: []kind.Field{description, sessionLimit.At("maxSessionDuration"), kind.Param("maxSigninSessionDuration")}},
 		{Name: "UpdateRoleDescription", Says: "update {it}: {diff}", Severity: change.Low, Sets: []kind.Field{description}},
 		{
 			Name: "UpdateAssumeRolePolicy", Says: "replace the trust policy of {it}", Severity: change.Medium, Checks: altersTrustedPrincipal,

@@ -17,7 +17,8 @@ var (
 )
 
 var permissionSet = &kind.Kind{
-	Key: "sso:permissionSet/*",
+	Key:      "sso:permissionSet/*",
+	Harmless: []string{"instancearn", "targettype"},
 	On: (&kind.Locator{
 		Noun: "permission set", Find: kind.ByParam("permissionSetArn"),
 		Label: func(name string) string { return "permission set " + resource.Name(name) },

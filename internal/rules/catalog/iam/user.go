@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 	"offtrail/internal/rules/kind"
 )
@@ -27,14 +29,14 @@ var user = &kind.Kind{
 		kind.Part("aws_iam_user_login_profile", "iam:user/{user}", "{name}", consoleAccess.InTerraform("user")),
 	}),
 	Live: &kind.Live{
-		Under: "UserDetailList", Lists: true, ARN: "Arn", Actions: []string{readsIAM, "iam:ListAccessKeys", "iam:GetLoginProfile"},
+		Under: "UserDetailList", Lists: true, ARN: "Arn", ID: "UserId", Created: "CreateDate", Actions: []string{readsIAM, "iam:ListAccessKeys", "iam:GetLoginProfile"},
 		Sets: append(livePolicies("UserPolicyList"),
-			iamPath, liveBoundary, kind.Tags.AllAt(""), userGroups.Items("GroupList", "", "").AllAt(""),
+			iamPath, liveBoundary, liveTags, userGroups.Items("GroupList", "", "").AllAt("").Renamable(groupRenamed),
 			accessKeys.Items("AccessKeyMetadata", "AccessKeyId", "Status").AllAt("AccessKeyMetadata"), consoleAccess.Computed(hasLoginProfile).Optional()),
 	},
 	Calls: slices.Concat(permissionRules("User"), boundaryRules("User"), kind.TagRules("User"), credentialRules, []kind.Rule{
 		{
-			Name: "CreateUser", Life: kind.Creates, Says: "create {it}", Severity: change.Medium, Techniques: kind.CreatesAccount, Checks: altersTrustedPrincipal,
+			Name: "CreateUser", Life: kind.Creates, Says: "create {it}", Severity: change.Medium, Techniques: kind.CreatesAccount, Marks: marksID(namedUser, "user.userId"), Checks: altersTrustedPrincipal,
 			Sets: []kind.Field{iamName.At("userName").Unremarkable(), iamPath, Boundary, kind.Tags},
 		},
 		{Name: "DeleteUser", Life: kind.Deletes, Says: "delete {it}", Severity: change.Medium, Checks: altersTrustedPrincipal},
@@ -55,4 +57,23 @@ var user = &kind.Kind{
 
 func hasLoginProfile(r *cloudtrail.Record) change.Value {
 	return map[change.Value]change.Value{change.True: change.True, change.False: change.Absent}[kind.ValueOf(r.Params.Key("HasLoginProfile"))]
+}
+
+// groupRenamed reports whether a user has only come to be listed under another name of one group.
+func groupRenamed(c *kind.Call, d change.Delta) bool {
+	wasCalled := func(group, former string) bool {
+		return c.Related(resource.Key(c.ARN("iam", "group/"+group))).Get(kind.FormerName(former)) == change.True
+	}
+	name, _ := userGroups.Member(d.Field)
+	listed := c.Params.Key("GroupList").Strings()
+	if d.After == change.Absent {
+		return slices.ContainsFunc(listed, func(group string) bool { return wasCalled(group, name) })
+	}
+	for field, value := range c.Before.All() {
+		former, isGroup := userGroups.Member(field)
+		if isGroup && value == change.True && len(text.Without([]string{former}, listed)) > 0 && wasCalled(name, former) {
+			return true
+		}
+	}
+	return false
 }

@@ -15,7 +15,13 @@ import (
 
 const updateTrail = "cloudtrail update-trail --name {arn} "
 
-var namedTrail = kind.Named("trail", "cloudtrail", "trail/", "name", "trailName")
+// namedTrail prefers the answer. A delegated administrator's trail has the ARN of the management account.
+var namedTrail = func() *kind.Locator {
+	on := kind.Named("trail", "cloudtrail", "trail/", "name", "trailName")
+	asked := on.Find
+	on.Find = func(r *cloudtrail.Record) string { return cmp.Or(r.Response.Key("trailARN").String(), asked(r)) }
+	return on
+}()
 
 // The fields that say whether a trail is logging, and whether it takes management writes.
 const (
