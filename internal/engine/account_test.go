@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"pgregory.net/rapid"
 
+	"offtrail/internal/model/laxjson"
 	tt "offtrail/internal/testkit/trailtest"
 )
 
@@ -26,7 +28,11 @@ type account struct {
 type fields map[string]string
 
 // simulatedUser is what has a name, and what would have it but for manual changes.
-type simulatedUser struct{ actual, intended fields }
+type simulatedUser struct {
+	actual, intended fields
+	// id is another each time that it is made.
+	id string
+}
 
 func (u *simulatedUser) drifted() bool { return !maps.Equal(u.actual, u.intended) }
 
@@ -43,7 +49,7 @@ func newAccount() *account {
 // predate gives the account a user that is older than its log, which shows only that it exists.
 func (a *account) predate(name string) {
 	made := fields{"name": name, "tags.team": "old", "permissionsBoundary": "arn:aws:iam::aws:policy/Old"}
-	a.users[name] = &simulatedUser{actual: made, intended: maps.Clone(made)}
+	a.users[name] = &simulatedUser{actual: made, intended: maps.Clone(made), id: "AIDAOLD"}
 	a.write(pipeline, name, "iam:TagUser", `"tags":[{"key":"seen","value":"yes"}]`, "tags.seen", "yes")
 	a.second++
 }
@@ -73,6 +79,8 @@ func (a *account) write(by tt.Caller, name, action, params, field, value string)
 
 func (a *account) create(by tt.Caller, name, team string) {
 	a.log(by, name, "iam:CreateUser", fmt.Sprintf(`"tags":[{"key":"team","value":%q}]`, team))
+	a.users[name].id = fmt.Sprint("AIDA", len(a.records))
+	a.records[len(a.records)-1].Response = fmt.Appendf(nil, `{"user":{"userId":%q}}`, a.users[name].id)
 	a.replace(by, name, fields{"name": name, "tags.team": team})
 }
 
@@ -145,7 +153,7 @@ func (a *account) scan() {
 	s := accountScan{second: a.second + 1}
 	for _, name := range userNames {
 		if user := a.users[name].actual; user != nil {
-			s.users = append(s.users, user.detail())
+			s.users = append(s.users, laxjson.With(user.detail(), "UserId", strconv.Quote(a.users[name].id)))
 		}
 	}
 	a.scans, a.second = append(a.scans, s), a.second+2

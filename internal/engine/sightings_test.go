@@ -96,12 +96,10 @@ func TestScansObserveNothingThatARecordExplains(t *testing.T) {
 }
 
 func TestScansFindTheDriftOfLostRecords(t *testing.T) {
-	check(t, 150, func(rt *rapid.T) {
+	check(t, 200, func(rt *rapid.T) {
 		a, w := newAccount(), newWorld(t, ledgertest.SQLite(t))
 		a.live(rt)
-		if lost := a.lose(rt); hasRename(lost) {
-			rt.Skip("scans know users by name, so they cannot follow one through a rename whose record is lost")
-		}
+		a.lose(rt)
 		w.receiveShuffled(rt, a.arrivals())
 		if found := a.falseDrift(w); len(found) > 0 {
 			rt.Fatalf("%s\nafter\n%s", strings.Join(found, "\n"), a.story())

@@ -24,6 +24,8 @@ func (h *History) Settle(instant string, hasRoom func() bool) (left Aftermath) {
 	for _, st := range m.Steps {
 		if st.Saw != "" && st.Saw != saw(m, outcome, st) {
 			left.Stale = append(left.Stale, st.Change)
+			st.Saw = "" // Judged again, the change may have no more need to look here.
+			h.save(m)
 		}
 	}
 	if len(outcome.Events) > 0 && !h.has(driftEvents, instant) {

@@ -34,7 +34,10 @@ func examples() map[string][]example {
 	maps.Copy(all, logExamples())
 	maps.Copy(all, kubeExamples())
 	maps.Copy(all, surroundingExamples())
-	all[""] = unmappedExamples()
+	all["aws_default_security_group"] = all["aws_security_group"]
+	all[""] = append(unmappedExamples(), example{
+		made: call("autoscaling:PutScheduledUpdateGroupAction", `{"autoScalingGroupName":"g","scheduledActionName":"night","maxSize":0,"recurrence":"0 20 * * *"}`),
+	})
 	return all
 }
 
@@ -257,7 +260,7 @@ func surroundingExamples() map[string][]example {
 		"aws_autoscaling_group": {{
 			made: call("autoscaling:CreateAutoScalingGroup", `{"autoScalingGroupName":"g","minSize":0,"maxSize":3,"desiredCapacity":2,
 				"launchTemplate":{"launchTemplateId":"lt-1","version":"4"},`+tagList+`}`),
-			attrs: `"name":"g","min_size":<0|1>,"max_size":<3|9>,"desired_capacity":<2|5>,"launch_template":[{"version":"<4|5>"}],"tag":[{"key":"team","value":"<a|b>"}]`,
+			attrs: `"name":"g","min_size":<0|1>,"max_size":<3|9>,"desired_capacity":<2|5>,"launch_template":[{"id":"lt-<1|2>","version":"<4|5>"}],"tag":[{"key":"team","value":"<a|b>"}]`,
 		}, {
 			made:  call("autoscaling:SuspendProcesses", `{"autoScalingGroupName":"g","scalingProcesses":["Launch"]}`),
 			attrs: `"name":"g","suspended_processes":["<Launch|Terminate>"]`,

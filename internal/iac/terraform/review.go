@@ -214,7 +214,7 @@ func (t *transition) judge(key string, item drift.Item) (Verdict, string) {
 	case t.proves(f, item.Field, after):
 		return InCode, "the code has the same value"
 	}
-	return Unseen, "the plan leaves it, but does not show that the code sets it; it may be under ignore_changes"
+	return Unseen, "the plan leaves it, but does not show that the code sets it; it may be under ignore_changes, so check the code and close it with 'offtrail resolve'"
 }
 
 // rewrites lists the fields that have a value, and that an update would give another.

@@ -43,12 +43,13 @@ func TestRecordScanAndStateAgreeOnEveryScannedField(t *testing.T) {
 	}
 }
 
-func scannedFields(kind *kind.Kind) []kind.Field {
+func scannedFields(k *kind.Kind) []kind.Field {
 	switch {
-	case kind.Live != nil:
-		return kind.Live.Sets
-	case kind.Object != nil:
-		return kind.Fields
+	case k.Live != nil:
+		// No call gives a template's latest version a value: it only lets a scan find one that has no record.
+		return slices.DeleteFunc(slices.Clone(k.Live.Sets), func(f kind.Field) bool { return f.Name == "latestVersion" })
+	case k.Object != nil:
+		return k.Fields
 	}
 	return nil
 }
@@ -177,7 +178,8 @@ func scanned() map[string]string {
 		"LatestLaunchTemplateVersion": `{"LaunchTemplateId":"lt-1","LaunchTemplateData":{"ImageId":"ami-1","InstanceType":"m7g.large","KeyName":"k",
 			"IamInstanceProfile":{"Arn":"p","Name":"n"},"MetadataOptions":{"HttpTokens":"required","HttpEndpoint":""},"SecurityGroupIds":["sg-1","sg-2"],"UserData":"` + userData + `"}}`,
 		"AutoScalingGroups": `{"AutoScalingGroupARN":"` + arn("autoscaling", "autoScalingGroup:0a1b:autoScalingGroupName/g") + `","MinSize":0,"MaxSize":3,"DesiredCapacity":2,
-			"LaunchTemplate":{"LaunchTemplateId":"lt-1","Version":"4"},"SuspendedProcesses":[{"ProcessName":"Launch"}],` + tagged + `}`,
+			"LaunchTemplate":{"LaunchTemplateId":"lt-1","Version":"4"},"SuspendedProcesses":[{"ProcessName":"Launch"}],
+			"ScheduledUpdateGroupActions":[{"ScheduledActionName":"night","MaxSize":0,"Recurrence":"0 20 * * *","StartTime":"2026-12-01T20:00:00Z"}],` + tagged + `}`,
 		"KeyMetadata": `{"Arn":"` + arn("kms", "key/k") + `","Enabled":false,"KeyState":"PendingDeletion","KeyRotationEnabled":true,"Policy":` + strconv.Quote(document) + `}`,
 		"TrailBucket": `{"Name":"b","BucketPolicy":` + strconv.Quote(document) + `}`,
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/resource"
 	"offtrail/internal/rules/catalog"
 	"offtrail/internal/rules/kind"
 )
@@ -125,6 +126,10 @@ func (o *Outcome) settleSideEffects() {
 
 func (o *Outcome) seeGone(st *Step) kind.Life {
 	switch exists := o.After.Get(Exists); {
+	case o.After.Gone() && o.After.wasWantedAfter(exists.Called) && !resource.IsObject(st.Sight.Resource): // Objects are written to while they are being deleted.
+		o.After[Exists] = Field{Known: Known{Value: change.True}, Open: exists.Open}
+		o.end(st)
+		return kind.Deletes
 	case o.After.Gone():
 		o.forgetWrites(st)
 		return ""
@@ -274,4 +279,14 @@ func (o *Outcome) settle(st *Step, name string, described kind.Field) {
 	}
 	field.Open.Now, field.Open.Doubtful = field.Value, false
 	o.After[name] = field
+}
+
+// wasWantedAfter reports whether a call that opened no drift has shown the resource to be there, well after a Unix time.
+func (s State) wasWantedAfter(gone int64) bool {
+	for name, field := range s {
+		if name != Exists && !field.Mark && !field.Drifted() && field.Called > gone+int64(Lag.Seconds()) {
+			return true
+		}
+	}
+	return false
 }

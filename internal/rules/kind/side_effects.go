@@ -33,7 +33,7 @@ func (f Field) OrUnforeseen(applies func(*cloudtrail.Record) bool) Field {
 }
 
 const (
-	causePrefix = "(may) "
+	causePrefix = "(may "
 	// AnyValue stands for whatever a scan finds.
 	AnyValue change.Value = `"(any)"`
 	// Exists is the field that says whether a resource does.
@@ -42,7 +42,7 @@ const (
 
 // MayCause says that a call may have given a value to the fields of a resource that match a pattern. The next scan settles it.
 func MayCause(key, fields string, value change.Value) Mark {
-	return Mark{Resource: key, Setting: Setting{Field: FieldName(causePrefix + fields), Value: value}}
+	return Mark{Resource: key, Setting: Setting{Field: FieldName(causePrefix + fields + ")"), Value: value}}
 }
 
 // IsCause reports whether a field is one that [MayCause] left.
@@ -51,7 +51,7 @@ func IsCause(mark string) bool { return strings.HasPrefix(mark, causePrefix) }
 // Causes reports whether a mark accounts for a field's having a value.
 func Causes(mark Setting, field string, value change.Value) bool {
 	fields, isCause := strings.CutPrefix(mark.Field, causePrefix)
-	return isCause && glob.Match(fields, field) && (mark.Value == AnyValue || mark.Value == value)
+	return isCause && glob.Match(fields, field+")") && (mark.Value == AnyValue || mark.Value == value)
 }
 
 // Following returns a field that AWS keeps in step with something else.

@@ -12,14 +12,14 @@ import (
 	"offtrail/internal/model/text"
 )
 
-// harmless match the parameters that set nothing in any call, as [Kind.Harmless] does.
-var harmless = []string{"*clientrequesttoken", "*clienttoken", "*dryrun", "*xmlns", "host"}
+// Harmless matches the parameters that set nothing in any call, as [Kind.Harmless] does for one kind.
+var Harmless = []string{"*clientrequesttoken", "*clienttoken", "*dryrun", "*xmlns", "host"}
 
 // maxProbed bounds the work on one call. Past it, only whole parameters are tried.
 const maxProbed = 120
 
 // Unmapped names what a call may have set that no field shows. It goes by trial, so that no list can fall
-// behind the descriptors: a parameter is unmapped if the call reads the same with another value in it.
+// behind the descriptors: a parameter is unmapped if the call reads the same without it, and with another value in it.
 func (r *Reading) Unmapped() (names []string) {
 	var params map[string]any
 	if r.Kube != nil || r.Sight != nil || json.Unmarshal([]byte(r.Record.Params.Raw()), &params) != nil {
@@ -37,11 +37,14 @@ func (r *Reading) Unmapped() (names []string) {
 	}
 	asGiven := read()
 	for i, l := range all {
-		if name := strings.ToLower(l.name); glob.Any(harmless, name) || glob.Any(r.Rule.Harmless, name) || slices.Contains(names, l.name) {
+		if name := strings.ToLower(l.name); glob.Any(Harmless, name) || glob.Any(r.Rule.Harmless, name) || slices.Contains(names, l.name) {
 			continue
 		}
-		l.set(anotherThan(l.value))
-		if i >= maxProbed || read() == asGiven {
+		matters := func(other any) bool {
+			l.set(other)
+			return read() != asGiven
+		}
+		if i >= maxProbed || !matters(nil) && !matters(anotherThan(l.value)) {
 			names = append(names, l.name)
 		}
 		l.set(l.value)

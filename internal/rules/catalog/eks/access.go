@@ -34,7 +34,7 @@ var AccessEntry = &kind.Kind{
 	Key:      "eks:access-entry/*",
 	Parent:   cluster,
 	On:       namedAccessEntry,
-	Harmless: []string{"accessscope.*"}, // Its type is read, but every value besides "namespace" means the same.
+	Harmless: []string{"accessscope.*"}, // Every type besides "namespace" means the same.
 	Fields:   slices.Concat([]kind.Field{eksTags}, accessSettings, []kind.Field{entryType, AccessPolicies}),
 	Terraform: []kind.TerraformType{
 		kind.Whole("aws_eks_access_entry", entryInTerraform, "{cluster}:{principal}"),

@@ -16,7 +16,11 @@ const TrustPolicy = "trustPolicy"
 
 var (
 	sessionLimit = kind.Param("maxSessionDuration").ElseReset("3600").InTerraform("max_session_duration").
-			RestoredBy("iam update-role --role-name {name} --max-session-duration {value}")
+			Restored(kind.Restore{
+			Set: "iam update-role --role-name {name} --max-session-duration {value}",
+			// Restating the description costs nothing, and not everything that speaks IAM's protocol keeps it.
+			Options: []kind.Option{{Field: description.Name, Words: "--description {value}"}}, Restates: true,
+		})
 	Trust = kind.FieldOf(TrustPolicy, kind.AsPolicy).Checked(TrustChecks...).InTerraform("assume_role_policy").
 		RestoredBy("iam update-assume-role-policy --role-name {name} --policy-document {policy}")
 )
