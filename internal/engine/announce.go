@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 	"strconv"
+	"time"
 
 	"offtrail/internal/alert/outbox"
 	"offtrail/internal/alert/pace"
@@ -10,6 +11,7 @@ import (
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
+	"offtrail/internal/rules/reach"
 )
 
 // alerts reports whether a change deserves an alert for what it did.
@@ -40,6 +42,7 @@ type grounds struct {
 // announce queues the entry's alert, or brings a held one up to date.
 func (t *transaction) announce(p *pendingChange, entry *ledger.Entry, g grounds) {
 	c := &entry.Change
+	t.noteForAccess(p, c, g)
 	if held, ok := t.heldAlert(entry); ok {
 		pace.Revise(t.tx, held, t.alertOf(entry), !g.mayClear && !p.cause.IsQuiet())
 		return
@@ -118,4 +121,26 @@ func (p *pendingChange) mayPublish(live bool) bool {
 		return live
 	}
 	return !p.cause.IsQuiet() && (p.nowLive || !p.old.Context.Imported)
+}
+
+// Unweighed has the positions of the live changes by hand that may have opened a path to an administrator, and when to look.
+// That takes the whole graph, so it is left to sweep.
+const Unweighed ledger.Sharded[time.Time] = ledger.Unweighed
+
+func (t *transaction) noteForAccess(p *pendingChange, c *change.Change, g grounds) {
+	isNews := p.old == nil || p.nowLive || p.turnedManual(c) || p.old.Change.Silent
+	if !isNews || c.Origin != change.Manual || c.Outcome != change.Succeeded || c.Silent || c.Action.IsDecision() {
+		return
+	}
+	if _, bears := reach.Reads(c.Resource); !bears || !p.mayPublish(t.Live) || t.agenda.Cause == work.Import {
+		return
+	}
+	due := t.now
+	switch {
+	case c.Action == change.Observed: // A record may yet explain it.
+		due = due.Add(20 * time.Minute)
+	case g.mayClear:
+		due = due.Add(time.Minute)
+	}
+	Unweighed.Key(c.Position()).PutBlind(t.tx, due) // Looking twice does no harm.
 }

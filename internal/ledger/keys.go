@@ -64,6 +64,7 @@ const (
 // Of alerts and of a deployment's own work.
 const (
 	Outbox      = "outbox"
+	Unweighed   = "unweighed"
 	Bursts      = "burst"
 	Criticals   = "critical"
 	Schedule    = "schedule"

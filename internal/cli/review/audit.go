@@ -21,10 +21,11 @@ import (
 	"offtrail/internal/report/audit"
 )
 
-// The formats of report that account for a period.
+// The formats of report that are not of changes alone.
 const (
-	auditPage report.Format = "audit"
-	auditCSV  report.Format = "audit-csv"
+	auditPage  report.Format = "audit"
+	auditCSV   report.Format = "audit-csv"
+	accessPage report.Format = "access"
 )
 
 func (o *reportOptions) audit(ctx context.Context, eng *engine.Engine) error {

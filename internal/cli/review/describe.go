@@ -16,14 +16,14 @@ import (
 	"offtrail/internal/cli/flags"
 	"offtrail/internal/cli/table"
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/access"
 	"offtrail/internal/engine/evidence"
 	"offtrail/internal/engine/view"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
-	"offtrail/internal/rules/catalog"
-	"offtrail/internal/rules/kind"
+	"offtrail/internal/rules/reach"
 )
 
 type describeOptions struct {
@@ -120,7 +120,8 @@ func (o *describeOptions) describe(ctx context.Context, store ledger.Store, name
 	if err != nil {
 		return err
 	}
-	return o.printCluster(parts)
+	o.printParts(parts)
+	return o.printAdmins(ctx, store, d.Resource)
 }
 
 func goneWords(row view.Row) string {
@@ -202,11 +203,10 @@ func (o *describeOptions) printDocument(title string, v change.Value) {
 	}
 }
 
-func (o *describeOptions) printCluster(parts []view.Resource) error {
-	fields, objects := map[string]kind.Fields{}, 0
+func (o *describeOptions) printParts(parts []view.Resource) {
+	objects := 0
 	o.io.Print("\n" + o.io.Out.Paint(table.Bold, "Parts") + "\n")
 	for _, part := range parts {
-		fields[part.Resource] = part.State.Values()
 		if resource.IsObject(part.Resource) {
 			objects++
 		} else {
@@ -214,14 +214,19 @@ func (o *describeOptions) printCluster(parts []view.Resource) error {
 		}
 	}
 	o.io.Say("%s", text.Count(objects, "Kubernetes object"))
-	o.io.Print("\n" + o.io.Out.Paint(table.Bold, "Admin access, as far as the ledger has seen") + "\n")
-	count, err := table.List[catalog.Admin]{Columns: []table.Column[catalog.Admin]{
-		{Name: "who", Value: func(x catalog.Admin) string { return x.Who }, Min: 30},
-		{Name: "how", Value: func(x catalog.Admin) string { return x.How }, Min: 20},
-		{Name: "through", Value: func(x catalog.Admin) string { return resource.Short(x.Resource) }, Min: 30, Below: true},
-	}}.Print(o.io.Out, table.Text, table.Rows(catalog.Admins(fields)))
-	if count == 0 {
-		o.io.Say("None. Scan the account for its access entries, and kubectl's list for aws-auth and bindings.")
+}
+
+func (o *describeOptions) printAdmins(ctx context.Context, store ledger.Store, cluster string) error {
+	a, err := access.Ask(ctx, store, access.Question{To: func(target reach.Node) bool { return target.Name == cluster }, Until: o.at})
+	if err != nil {
+		return err
 	}
-	return err
+	o.io.Print("\n" + o.io.Out.Paint(table.Bold, "Admin access") + "\n")
+	if len(a.Rows) == 0 {
+		o.io.Say("None that the ledger has seen.")
+	}
+	for _, lack := range a.Lacks {
+		o.io.Warn("%s", lack)
+	}
+	return display.PrintAccess(o.io.Out, a.Rows, false)
 }

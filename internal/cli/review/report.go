@@ -55,6 +55,9 @@ a ClusterPolicyReport, for kubectl to apply.
 With --format audit, account for every change of a period: each falls in one class,
 with who answers for it. --format audit-csv lists that whole population.
 
+With --format access, draw the paths by which each account and cluster can be
+administered, and when each was open.
+
 The report goes to stdout. On a terminal, HTML goes to ` + reportFile + ` instead.`,
 		Example: `  offtrail report --since 7d --out incident.html
   offtrail report --actor dana --format markdown
@@ -63,7 +66,7 @@ The report goes to stdout. On a terminal, HTML goes to ` + reportFile + ` instea
 		Args: cobra.NoArgs,
 	}
 	o.Filters = flags.AddFilters(o.io, cmd)
-	flags.AddChoice(cmd, &o.format, "format", "", append(slices.Clip(report.Formats), auditPage, auditCSV)...)
+	flags.AddChoice(cmd, &o.format, "format", "", append(slices.Clip(report.Formats), auditPage, auditCSV, accessPage)...)
 	cmd.Flags().StringVar(&o.out, "out", "", "write to this `file`; a name ending in .md implies --format markdown")
 
 	cmd.Flags().BoolVar(&o.gate, "exit-code", false, "in an audit, exit 2 if any change is unaccounted, or else 1 if the ledger lacks the evidence to say")
@@ -79,7 +82,7 @@ The report goes to stdout. On a terminal, HTML goes to ` + reportFile + ` instea
 		if o.gate && !isAudit {
 			return errors.New("--exit-code is for --format audit")
 		}
-		if o.out == "" && (o.format == report.HTML || o.format == auditPage) && o.io.OnTerminal() {
+		if o.out == "" && (o.format == report.HTML || o.format == auditPage || o.format == accessPage) && o.io.OnTerminal() {
 			o.out = reportFile
 		}
 		if env.SameFile(o.out, cmp.Or(o.ledger.Name, env.DefaultLedger)) {
@@ -89,6 +92,9 @@ The report goes to stdout. On a terminal, HTML goes to ` + reportFile + ` instea
 		return o.ledger.WithEngine(ctx, env.MustExist, env.Asks, func(eng *engine.Engine) error {
 			if isAudit {
 				return o.audit(ctx, eng)
+			}
+			if o.format == accessPage {
+				return o.accessPage(ctx, eng)
 			}
 			in, err := o.reportInput(ctx, eng)
 			if err != nil {

@@ -9,5 +9,5 @@ import (
 
 // Commands returns them in their order of use.
 func Commands(e *env.Env) []*cobra.Command {
-	return []*cobra.Command{changesCommand(e), showCommand(e), describeCommand(e), inventoryCommand(e), reportCommand(e), rulesCommand(e)}
+	return []*cobra.Command{changesCommand(e), showCommand(e), describeCommand(e), inventoryCommand(e), accessCommand(e), reportCommand(e), rulesCommand(e)}
 }

@@ -16,6 +16,7 @@ import (
 	"offtrail/internal/cli/flags"
 	"offtrail/internal/cli/table"
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/access"
 	"offtrail/internal/engine/evidence"
 	"offtrail/internal/iac/terraform"
 	"offtrail/internal/ledger"
@@ -84,6 +85,9 @@ func (o *showOptions) show(ctx context.Context, store ledger.Store, entry *ledge
 	if c.Unaccounted() {
 		o.io.Print(alert.Line("Ack", alert.AckCommand(c, o.ledger.Name)))
 	}
+	if err := o.opened(ctx, store, c); err != nil {
+		return err
+	}
 	if err := o.wayBack(ctx, store, entry, states); err != nil {
 		return err
 	}
@@ -141,4 +145,14 @@ func consoleLink(c *change.Change) string {
 		return ""
 	}
 	return "https://" + host + "/cloudtrailv2/home?region=" + url.QueryEscape(c.Region) + "#/events/" + url.QueryEscape(c.ID)
+}
+
+// opened lists who can administer something through the change, and could not before.
+func (o *showOptions) opened(ctx context.Context, store ledger.Store, c *change.Change) error {
+	rows, err := access.OpenedBy(ctx, store, c)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	o.io.Print("\n" + o.io.Out.Paint(table.Bold, "Access that it opened") + "\n")
+	return display.PrintAccess(o.io.Out, rows, false)
 }

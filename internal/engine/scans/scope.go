@@ -115,3 +115,17 @@ func All(ctx context.Context, store ledger.Store) iter.Seq2[Scan, error] {
 
 // Any reports whether anything has been scanned.
 func Any(tx *ledger.Tx) bool { return len(slices.Collect(scopes.Names(tx, ledger.Span{Limit: 1}))) > 0 }
+
+// FirstWhole returns the earliest scan that was whole, or nil.
+func (s Scope) FirstWhole(tx *ledger.Tx) *Scan {
+	known, _ := s.summary().Peek(tx)
+	if known.Whole == nil || known.Whole.Time.Equal(known.First) {
+		return known.Whole
+	}
+	for scan := range s.After(tx, known.First) {
+		if scan.Whole {
+			return &scan
+		}
+	}
+	return nil
+}

@@ -133,7 +133,7 @@ func Take(ctx context.Context, eng *engine.Engine, states terraform.States) (*In
 	}
 	inventory, err := ledger.View(ctx, eng.Store, t.absent)
 	for _, r := range resources {
-		if r.State.Present() && !t.known[catalog.ParentKey(r.Resource)].Gone() {
+		if r.State.Present() && resource.Account(r.Resource) != "aws" && !t.known[catalog.ParentKey(r.Resource)].Gone() {
 			inventory.Rows = append(inventory.Rows, t.rowOf(r))
 		}
 	}

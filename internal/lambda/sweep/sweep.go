@@ -17,6 +17,7 @@ import (
 	"offtrail/internal/alert/outbox"
 	"offtrail/internal/alert/publish"
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/access"
 	"offtrail/internal/engine/event"
 	"offtrail/internal/engine/heartbeat"
 	"offtrail/internal/lambda/handler"
@@ -76,7 +77,7 @@ const jobTime = 25 * time.Second
 func (s *Sweep) Handle(ctx context.Context, _ struct{}) (struct{}, error) {
 	var errs []error
 	for _, job := range []func(context.Context) error{
-		s.Flush, s.Revise, s.remind, s.ReportUntraced, s.runProbes, s.heal,
+		s.Flush, s.Revise, s.weighAccess, s.remind, s.ReportUntraced, s.runProbes, s.heal,
 	} {
 		jobCtx, cancel := context.WithTimeout(ctx, jobTime)
 		errs = append(errs, job(jobCtx))
@@ -132,3 +133,5 @@ func (s *Sweep) Flush(ctx context.Context) error {
 	}
 	return err
 }
+
+func (s *Sweep) weighAccess(ctx context.Context) error { return access.AnnounceGains(ctx, s.Engine) }

@@ -26,3 +26,13 @@ func ClusterOf(key string) string {
 	}
 	return ""
 }
+
+// PrincipalKey returns the key of the role that a session's ARN is of, or else that of the ARN itself.
+func PrincipalKey(arn string) string {
+	a, _ := ParseARN(arn)
+	if parts := strings.Split(a.Resource, "/"); a.Service == "sts" && parts[0] == "assumed-role" && len(parts) > 1 {
+		a.Service, a.Resource = "iam", "role/"+parts[1]
+		return Key(a.String())
+	}
+	return Key(arn)
+}

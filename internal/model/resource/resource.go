@@ -25,6 +25,10 @@ func Key(name string) string {
 		a.Resource = eksResource(a.Resource)
 	case "autoscaling": // Calls name a group without the id in its ARN.
 		a.Resource = a.Resource[max(0, strings.Index(a.Resource, "autoScalingGroupName/")):]
+	case "organizations": // Calls name a thing without its organization and its type.
+		if noun, _, isNamed := strings.Cut(a.Resource, "/"); isNamed {
+			a.Resource = noun + "/" + Name(a.Resource)
+		}
 	case "logs":
 		a.Resource = strings.TrimSuffix(a.Resource, ":*")
 	}

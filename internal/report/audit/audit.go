@@ -2,6 +2,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/access"
 	"offtrail/internal/engine/evidence"
 	"offtrail/internal/engine/settings"
 	"offtrail/internal/ledger"
@@ -42,7 +44,9 @@ type Report struct {
 	Drift      []drift.Row
 	Exceptions drift.Exceptions
 	Configs    []Config
-	Blind      Blind
+	// Gained has the spans of administrators' access that began in the period.
+	Gained []access.Row
+	Blind  Blind
 	// Evidence has the coverage of the period, and what the ledger lacks to say that nothing is unaccounted.
 	Evidence evidence.Assessment
 
@@ -112,6 +116,11 @@ func (r *Report) Complete(ctx context.Context, eng *engine.Engine) (err error) {
 		account := resource.Account(e.Resource)
 		return e.Lapsed(end) || resource.IsAccount(account) && !r.Query.HasAccount(account)
 	})
+	opened, err := access.Ask(ctx, eng.Store, access.Question{To: access.In(r.Query.Where), Since: cmp.Or(r.Query.Since, time.Unix(0, 0)), Until: r.Query.Until, OnlyNew: true})
+	if err != nil {
+		return err
+	}
+	r.Gained = slices.DeleteFunc(opened.Rows, func(row access.Row) bool { return row.Implied && r.Query.Clusters == nil })
 	terms, err := settings.History(ctx, eng.Store)
 	if err != nil {
 		return err

@@ -189,3 +189,6 @@ func (d Divergence) madeByHand() bool {
 func (d Divergence) deletedByHand() bool { return d.Now == change.Absent }
 
 func (d Divergence) isOfUnknownPast() bool { return d.Now.Present() && d.Was == Known{} && !d.Doubtful }
+
+// IsThere reports whether the resource was made, seen or written to since it was last known to be gone.
+func (s State) IsThere() bool { return s.exists() }

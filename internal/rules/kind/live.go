@@ -21,7 +21,7 @@ type Live struct {
 	ARN string
 	// ID and Created, if set, are the paths of its unique id and of the time of its making.
 	ID, Created string
-	// With, if set, is the member of a second answer that adds to the content. Both have the members in On.
+	// With, if set, is the member of a second answer that adds to the content. Both have the members in On. Without any, it must follow the first.
 	With string
 	On   []string
 	// Actions are the permissions that reading it takes.
@@ -30,6 +30,8 @@ type Live struct {
 	Sets []Field
 	// Noise names the members that change by themselves, and are not kept.
 	Noise []string
+	// Trim, if set, cuts the other members down to what is worth keeping. It reports false if the resource is not.
+	Trim func(members map[string]any) bool
 	// ByAWS, if set, picks those that AWS makes and keeps up, often with no record.
 	ByAWS func(content laxjson.Value) bool
 	// Marks, if set, returns what the content shows of other resources.
@@ -117,4 +119,14 @@ func AllRespelled(respells func(given, live change.Value) bool, fields ...Field)
 func (k *Kind) Scope(place, clusterName string) string {
 	_, pattern, _ := strings.Cut(k.Key, ":")
 	return place + strings.TrimSuffix(pattern, "*") + text.When(k.Parent != nil, clusterName+"/")
+}
+
+// WholeIf returns a group as content has it that lists some members, and all of them if the switch at path is on.
+func (f Field) WholeIf(path string) Field {
+	return f.ReadBy(func(r *cloudtrail.Record) []Setting {
+		if r.Params.Get(path).True() {
+			return f.AllAt("").Read(r)
+		}
+		return f.Read(r)
+	})
 }

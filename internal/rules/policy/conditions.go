@@ -72,7 +72,7 @@ func (s Statement) holds(r *Request) (all Answer, undecided []string) {
 	all = Yes
 	for name, tests := range s.Condition {
 		for key, values := range tests {
-			answer := answerOf(s.allows()) // The caller meets an Allow's condition, and avoids a Deny's.
+			answer := answerOf(s.Allows()) // The caller meets an Allow's condition, and avoids a Deny's.
 			if fact := r.fact(key); !fact.Chosen {
 				answer = r.test(name, values, fact)
 			}

@@ -207,11 +207,11 @@ func anyone(Statement) bool { return true }
 // weigh returns whether those of a document's statements that concern the caller allow the request, and notes their denials.
 func (w *weighing) weigh(doc *Document, concerns func(Statement) bool) (allowed finding) {
 	for _, s := range doc.Policy {
-		if !s.names(w.Action) || !concerns(s) {
+		if !s.Names(w.Action) || !concerns(s) {
 			continue
 		}
 		switch applies := s.applies(w.Request); {
-		case s.allows():
+		case s.Allows():
 			allowed = allowed.or(applies)
 		case applies.Answer != No:
 			if applies.Answer > w.denied.Answer {

@@ -34,10 +34,10 @@ type Entrant struct {
 // the caller's ARN, account and subject narrow the list, so it errs on the long side.
 func Entrants(trust Policy) (all []Entrant) {
 	for _, s := range trust {
-		if !s.allows() {
+		if !s.Allows() {
 			continue
 		}
-		if s.names("sts:AssumeRole") {
+		if s.Names("sts:AssumeRole") {
 			for _, principal := range s.Principal["AWS"] {
 				all = append(all, iamEntrants(s, principal)...)
 			}
@@ -95,12 +95,12 @@ func anyoneIn(account string) string { return "arn:*:iam::" + account + ":*" }
 func federated(s Statement, provider string) (all []Entrant) {
 	kind, name, _ := strings.Cut(resource.Short(provider), "/")
 	if kind == "saml-provider" {
-		if s.names("sts:AssumeRoleWithSAML") {
+		if s.Names("sts:AssumeRoleWithSAML") {
 			all = append(all, Entrant{Kind: SAML, Provider: name})
 		}
 		return all
 	}
-	if !s.names("sts:AssumeRoleWithWebIdentity") {
+	if !s.Names("sts:AssumeRoleWithWebIdentity") {
 		return nil
 	}
 	name = cmp.Or(name, provider)

@@ -84,7 +84,7 @@ func (p Policy) Escalations(in Setting) (found []string) {
 
 // permits reports whether a statement that passes a test allows an action, and none denies it outright.
 func (p Policy) permits(action string, test func(Statement) bool) bool {
-	return !p.forbids(action) && slices.ContainsFunc(p, func(s Statement) bool { return s.allows() && s.names(action) && test(s) })
+	return !p.forbids(action) && slices.ContainsFunc(p, func(s Statement) bool { return s.Allows() && s.Names(action) && test(s) })
 }
 
 func (p Policy) permitsSomewhere(action string) bool {
@@ -94,7 +94,7 @@ func (p Policy) permitsSomewhere(action string) bool {
 // forbids reports whether an action, or all that a pattern stands for, is denied always and everywhere.
 func (p Policy) forbids(action string) bool {
 	return slices.ContainsFunc(p, func(s Statement) bool {
-		return !s.allows() && s.names(action) && s.applies(&Request{Resource: "*"}).Answer == Yes
+		return !s.Allows() && s.Names(action) && s.applies(&Request{Resource: "*"}).Answer == Yes
 	})
 }
 

@@ -73,16 +73,17 @@ type matcher func(pattern, s string, foldCase bool) bool
 // matchers returns how the statement's lists, and their Not forms, are held against what may be a pattern.
 // Whoever asks picks from what that stands for, so an Allow need take in only some of it, and a Deny must take in all.
 func (s Statement) matchers() (listed, excepted matcher) {
-	if s.allows() {
+	if s.Allows() {
 		return overlaps, covers
 	}
 	return covers, overlaps
 }
 
-func (s Statement) allows() bool { return strings.EqualFold(s.Effect, "Allow") }
+// Allows reports whether the statement is an Allow.
+func (s Statement) Allows() bool { return strings.EqualFold(s.Effect, "Allow") }
 
-// names reports whether the statement is about an action.
-func (s Statement) names(action string) bool {
+// Names reports whether the statement is about an action.
+func (s Statement) Names(action string) bool {
 	match, excepted := s.matchers()
 	patterns := s.Action
 	if s.NotAction != nil {

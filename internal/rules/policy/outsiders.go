@@ -12,7 +12,7 @@ import (
 func (p Policy) Outsiders(insiders ...string) []string {
 	var found []string
 	for _, s := range p {
-		if !s.allows() {
+		if !s.Allows() {
 			continue
 		}
 		if s.NotPrincipal != nil {

@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -117,3 +118,18 @@ func set(values []string) []string {
 	slices.Sort(values)
 	return slices.Compact(values)
 }
+
+// Renaming returns the policy with another ARN wherever it names a principal.
+func (p Policy) Renaming(from, to string) Policy {
+	p = slices.Clone(p)
+	for i, s := range p {
+		p[i].Principal = maps.Clone(s.Principal)
+		if at := slices.IndexFunc(s.Principal[AWS], func(arn string) bool { return strings.EqualFold(arn, from) }); at >= 0 {
+			p[i].Principal[AWS] = slices.Replace(slices.Clone(s.Principal[AWS]), at, at+1, to)
+		}
+	}
+	return p
+}
+
+// Without returns the policy as IAM has it once a principal that it names has been deleted.
+func (p Policy) Without(arn string) Policy { return p.Renaming(arn, "(deleted)") }

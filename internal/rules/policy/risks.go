@@ -27,7 +27,7 @@ func isAnything(pattern string) bool {
 func (p Policy) Broad() []string {
 	var found []string
 	for _, s := range p {
-		if !s.allows() {
+		if !s.Allows() {
 			continue
 		}
 		where := " on " + strings.Join(s.Resource, ", ")
@@ -53,13 +53,13 @@ func (p Policy) Broad() []string {
 
 // IsAdmin reports whether the policy allows everything, and denies nothing.
 func (p Policy) IsAdmin() bool {
-	return p.allowsAll() && !slices.ContainsFunc(p, func(s Statement) bool { return !s.allows() })
+	return p.allowsAll() && !slices.ContainsFunc(p, func(s Statement) bool { return !s.Allows() })
 }
 
 func (p Policy) allowsAll() bool {
 	return slices.ContainsFunc(p, func(s Statement) bool {
 		isAll := func(action string) bool { return isAnything(strings.Replace(action, ":", "", 1)) }
-		return s.allows() && slices.ContainsFunc(s.Action, isAll) && slices.ContainsFunc(s.Resource, isAnything) && len(s.Condition) == 0
+		return s.Allows() && slices.ContainsFunc(s.Action, isAll) && slices.ContainsFunc(s.Resource, isAnything) && len(s.Condition) == 0
 	})
 }
 
@@ -67,7 +67,7 @@ func (p Policy) allowsAll() bool {
 // A Deny of something else is no cap.
 func (p Policy) CapsNothing() bool {
 	deniesAWay := func(s Statement) bool {
-		return !s.allows() && slices.ContainsFunc(ways, func(w way) bool { return slices.ContainsFunc(w.actions, s.names) })
+		return !s.Allows() && slices.ContainsFunc(ways, func(w way) bool { return slices.ContainsFunc(w.actions, s.Names) })
 	}
 	return p.allowsAll() && !slices.ContainsFunc(p, deniesAWay)
 }
@@ -81,7 +81,7 @@ func (p Policy) Admits(service, action string) bool {
 func (p Policy) Denials() []string {
 	var found []string
 	for _, s := range p {
-		if !s.allows() {
+		if !s.Allows() {
 			found = append(found, s.Action...)
 			if s.NotAction != nil {
 				found = append(found, "all but "+strings.Join(s.NotAction, ", "))
@@ -95,12 +95,12 @@ func (p Policy) Denials() []string {
 func (p Policy) Grants() []string {
 	var found []string
 	for _, s := range p {
-		if s.allows() && len(s.Principal) == 0 {
+		if s.Allows() && len(s.Principal) == 0 {
 			found = append(found, s.Action...)
 		}
 		for _, principals := range s.Principal {
 			for _, principal := range principals {
-				if s.allows() {
+				if s.Allows() {
 					found = append(found, strings.TrimPrefix(resource.Account(principal)+":"+resource.Short(principal), ":"))
 				}
 			}
@@ -112,7 +112,7 @@ func (p Policy) Grants() []string {
 // KeepsDenials reports whether the policy has every Deny of an earlier one, or one that differs only in denying more actions.
 func (p Policy) KeepsDenials(earlier Policy) bool {
 	return !slices.ContainsFunc(earlier, func(old Statement) bool {
-		return !old.allows() && !slices.ContainsFunc(p, func(s Statement) bool {
+		return !old.Allows() && !slices.ContainsFunc(p, func(s Statement) bool {
 			deniesAll := !slices.ContainsFunc(old.Action, func(action string) bool { return !Covers(s.Action, action) })
 			s.Action = old.Action
 			return deniesAll && s.key() == old.key()

@@ -12,7 +12,7 @@ import (
 func Wildcards(r Request, p Policies) (words []string) {
 	note := func(doc Document, concerns func(Statement) bool, broad func(Statement) string) {
 		for _, s := range doc.Policy {
-			if !s.allows() || !s.names(r.Action) || !concerns(s) || s.applies(&r).Answer == No {
+			if !s.Allows() || !s.Names(r.Action) || !concerns(s) || s.applies(&r).Answer == No {
 				continue
 			}
 			if action := r.broadAction(s); action+broad(s) != "" {

@@ -7,6 +7,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/glob"
+	"offtrail/internal/model/laxjson"
 	"offtrail/internal/model/text"
 )
 
@@ -141,4 +142,22 @@ func WordRules(verb string, rules []Rule) string {
 		words = append(words, rule.String())
 	}
 	return text.Listed(verb, words)
+}
+
+// Names returns those of the objects to which the rule is confined, if it is.
+func (r Rule) Names() []string { return r.names }
+
+// Selects reports whether a label selector matches some labels.
+func Selects(selector, labels laxjson.Value) bool {
+	for key, value := range selector.Key("matchLabels").Members() {
+		if !labels.Has(key) || labels.Key(key).String() != value.String() {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(selector.Key("matchExpressions").Items(), func(test laxjson.Value) bool {
+		label := labels.Key(test.Key("key").String())
+		isIn := label.Exists() && slices.Contains(test.Key("values").Strings(), label.String())
+		passes := map[string]bool{"Exists": label.Exists(), "DoesNotExist": !label.Exists(), "In": isIn, "NotIn": !isIn}
+		return !passes[test.Key("operator").String()]
+	})
 }

@@ -14,9 +14,16 @@ import (
 
 // kept returns some members of a resource's content, in one spelling and without secrets.
 func kept(content laxjson.Value, keep func(member string) bool) string {
-	var members map[string]any
+	return spelled(membersOf(content, keep))
+}
+
+func membersOf(content laxjson.Value, keep func(member string) bool) (members map[string]any) {
 	_ = json.Unmarshal([]byte(content.Raw()), &members) // It has been seen to be an object.
 	maps.DeleteFunc(members, func(member string, _ any) bool { return !keep(member) })
+	return members
+}
+
+func spelled(members map[string]any) string {
 	return redact.JSON(string(change.ValueOf(tidied(members))))
 }
 

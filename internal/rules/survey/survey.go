@@ -42,6 +42,8 @@ type Survey struct {
 	listings map[string]*Listing
 	// additions are second answers, which may come before the resources that they are about.
 	additions []addition
+	// last is the key of the latest resource to be put.
+	last string
 }
 
 // Listings returns what has been gathered, in order of scope.
@@ -56,6 +58,9 @@ func (s *Survey) listing(scope string) *Listing {
 	if s.listings[scope] == nil {
 		l := &Listing{Scope: scope, Account: cmp.Or(resource.Account(scope), s.Account), Region: resource.Region(scope), Items: map[string]string{}}
 		l.Region = cmp.Or(l.Region, s.Region)
+		if l.Account == "aws" {
+			l.Account, l.Region = "", ""
+		}
 		if s.listings == nil {
 			s.listings = map[string]*Listing{}
 		}
@@ -122,7 +127,7 @@ func (s *Survey) Put(under, content string) error {
 	return err
 }
 
-// put returns nil for a resource that is AWS's own.
+// put returns nil for a resource that is not worth keeping.
 func (s *Survey) put(k *kind.Kind, content laxjson.Value) (*Listing, error) {
 	arn := content.Get(k.Live.ARN).String()
 	if arn != "" && !strings.HasPrefix(arn, "arn:") && k.IsAround() {
@@ -133,16 +138,20 @@ func (s *Survey) put(k *kind.Kind, content laxjson.Value) (*Listing, error) {
 	}
 	key := resource.Key(arn)
 	switch {
-	case resource.Account(arn) == "aws":
-		return nil, nil //nolint:nilnil // It is passed over.
+	case resource.Account(arn) == "aws" && k.Service == "organizations" && s.Account != "": // Calls name it as the caller's own.
+		key = strings.Replace(key, "::aws:", "::"+s.Account+":", 1)
 	case catalog.KindOf(key) != k:
 		return nil, fmt.Errorf("%s has no %s that can be read; give the answer as AWS printed it, without --query", nameOf(k, content), k.Live.ARN)
 	}
-	l := s.listing(catalog.ScopeOf(key))
-	l.Items[key] = kept(content, func(member string) bool {
+	members := membersOf(content, func(member string) bool {
 		isNoise := func(noise string) bool { return strings.EqualFold(noise, member) }
 		return member != "ResultMetadata" && !slices.ContainsFunc(k.Live.Noise, isNoise)
 	})
+	if k.Live.Trim != nil && !k.Live.Trim(members) {
+		return nil, nil //nolint:nilnil // It is passed over.
+	}
+	l := s.listing(catalog.ScopeOf(key))
+	l.Items[key], s.last = spelled(members), key
 	return l, nil
 }
 
@@ -160,7 +169,7 @@ func (s *Survey) Add(answer laxjson.Value) error {
 		switch {
 		case k.Live == nil:
 		case k.Live.With != "" && answer.Has(k.Live.With):
-			s.additions = append(s.additions, addition{k, answer, cut})
+			s.additions = append(s.additions, addition{k, answer, cut, s.last})
 			return nil
 		case answer.Get(k.Live.Under).IsObject() || answer.Get(k.Live.Under).IsArray():
 			if err = s.addAll(k, answer.Get(k.Live.Under), k.Live.Lists && !cut); err != nil {
@@ -177,7 +186,7 @@ func (s *Survey) addAll(k *kind.Kind, items laxjson.Value, whole bool) error {
 		if err != nil {
 			return err
 		}
-		if l != nil {
+		if l != nil && resource.Account(l.Scope) != "aws" { // No account's listing has all of AWS's own.
 			l.Whole = l.Whole || whole
 		}
 	}
@@ -185,22 +194,25 @@ func (s *Survey) addAll(k *kind.Kind, items laxjson.Value, whole bool) error {
 }
 
 // join adds a second answer to the content of the resource that it is about.
-func (s *Survey) join(k *kind.Kind, answer laxjson.Value, cut bool) error {
+func (s *Survey) join(a addition) error {
+	k := a.kind
+	if a.cut {
+		return fmt.Errorf("a list of %s is cut short; print it without --max-items", k.Live.With)
+	}
 	for _, l := range s.listings {
 		for key, item := range l.Items {
 			content := laxjson.Parse(item)
-			differs := func(member string) bool { return content.Key(member).String() != answer.Key(member).String() }
-			if catalog.KindOf(key) != k || slices.ContainsFunc(k.Live.On, differs) {
+			differs := func(member string) bool { return content.Key(member).String() != a.answer.Key(member).String() }
+			if catalog.KindOf(key) != k || slices.ContainsFunc(k.Live.On, differs) || k.Live.On == nil && key != a.after {
 				continue
 			}
-			if cut {
-				return fmt.Errorf("its %s are cut short; print them without --max-items", k.Live.With)
-			}
-			_, err := s.put(k, laxjson.Parse(laxjson.With(item, k.Live.With, answer.Key(k.Live.With).Raw())))
+			both := laxjson.List(append(content.Key(k.Live.With).Items(), a.answer.Key(k.Live.With).Items()...))
+			rest := kept(content, func(member string) bool { return member != k.Live.With })
+			_, err := s.put(k, laxjson.Parse(laxjson.With(rest, k.Live.With, both.Raw())))
 			return err
 		}
 	}
-	return fmt.Errorf("these %s do not say whose they are; give the description of that %s too", k.Live.With, k.On.Noun)
+	return fmt.Errorf("these %s do not say whose they are; give the description of that %s before them", k.Live.With, k.On.Noun)
 }
 
 // nameOf names a resource whose ARN cannot be read, as well as its content allows.
@@ -216,12 +228,14 @@ type addition struct {
 	kind   *kind.Kind
 	answer laxjson.Value
 	cut    bool
+	// after is the key of the resource that came before it.
+	after string
 }
 
 // Join adds each second answer to the resource that it is about. Call it after the last Add.
 func (s *Survey) Join() error {
 	for _, a := range s.additions {
-		if err := s.join(a.kind, a.answer, a.cut); err != nil {
+		if err := s.join(a); err != nil {
 			return err
 		}
 	}

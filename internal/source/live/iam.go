@@ -33,6 +33,7 @@ func (v *visit) readIAM(ctx context.Context) {
 		},
 	})
 	v.readProviders(ctx, client)
+	v.readOrganization(ctx)
 }
 
 // role and user are what the bulk call gives, with what it lacks.
@@ -59,7 +60,7 @@ func (v *visit) readPrincipals(ctx context.Context, client *iam.Client) {
 	var users errgroup.Group
 	users.SetLimit(atOnce)
 	pages := iam.NewGetAccountAuthorizationDetailsPaginator(client, &iam.GetAccountAuthorizationDetailsInput{
-		Filter: []types.EntityType{types.EntityTypeUser, types.EntityTypeGroup, types.EntityTypeRole, types.EntityTypeLocalManagedPolicy}, MaxItems: aws.Int32(pageSize),
+		Filter: []types.EntityType{types.EntityTypeUser, types.EntityTypeGroup, types.EntityTypeRole, types.EntityTypeLocalManagedPolicy, types.EntityTypeAWSManagedPolicy}, MaxItems: aws.Int32(pageSize),
 	})
 	var err error
 	for err == nil && pages.HasMorePages() {

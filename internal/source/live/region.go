@@ -19,6 +19,7 @@ func (v *visit) readRegion(ctx context.Context) {
 	v.readTrails(ctx)
 	v.readLogGroups(ctx)
 	v.readSurroundings(ctx)
+	v.readPermissionSets(ctx)
 }
 
 // found returns the content of the resources of a kind that have been read.

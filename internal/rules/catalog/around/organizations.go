@@ -6,6 +6,8 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
+	"offtrail/internal/model/laxjson"
+	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 	"offtrail/internal/rules/catalog/iam"
@@ -54,6 +56,13 @@ var organizationPolicy = &kind.Kind{
 	Key:    "organizations:policy/*",
 	On:     inOrganization("organization policy", "policy/", "policy.policySummary.id", "policyId"),
 	Fields: []kind.Field{guardContent, guardTargets},
+	Live: &kind.Live{
+		Under: "Policy", ARN: "PolicySummary.Arn", With: "Targets",
+		Actions: []string{"organizations:ListPolicies", "organizations:DescribePolicy", "organizations:ListTargetsForPolicy"},
+		Sets:    []kind.Field{guardContent, guardType.At("PolicySummary.Type"), guardTargets.Items("Targets", "TargetId", "").AllAt("Targets")},
+		// Organizations attaches its own to each new account and unit.
+		ByAWS: func(content laxjson.Value) bool { return content.Get("PolicySummary.AwsManaged").True() },
+	},
 	Terraform: []kind.TerraformType{
 		kind.Whole("aws_organizations_policy", "organizations:policy/{id}", "{name}"),
 		kind.Part("aws_organizations_policy_attachment", "organizations:policy/{policy_id}", "{member}:{name}", guardTargets.MemberInTerraform("{target_id}", "target_id")),
@@ -78,7 +87,11 @@ var callersAccount = &kind.Locator{Noun: "account", Label: kind.Labelled("accoun
 
 var memberAccount = &kind.Kind{
 	Key: "organizations:account/*",
-	On:  inOrganization("account", "account/", "createAccountStatus.accountId", "accountId"),
+	Live: &kind.Live{
+		Under: "Accounts", ARN: "Arn", Actions: []string{"organizations:DescribeOrganization", "organizations:ListAccounts", "organizations:ListParents"},
+		Sets: []kind.Field{parent.Computed(listedParent)}, Marks: marksAccount,
+	},
+	On: inOrganization("account", "account/", "createAccountStatus.accountId", "accountId"),
 	Calls: kind.InFamily(config.Organizations,
 		kind.Rule{Name: "MoveAccount", Says: "move {it} from {sourceParentId} to {destinationParentId}", Severity: change.Medium, Sets: []kind.Field{parent.ReadBy(func(r *cloudtrail.Record) []kind.Setting {
 			return []kind.Setting{{Field: parent.Name, Value: kind.ValueOf(r.Params.Key("destinationParentId")), Was: kind.ValueOf(r.Params.Key("sourceParentId"))}}
@@ -122,4 +135,34 @@ var organization = &kind.Kind{
 			}}},
 		},
 	),
+}
+
+// What a scan shows of an account in an organization.
+const (
+	// PathMark has the ids from the organization's down to its own: "o-1/r-1/ou-1/111122223333/".
+	PathMark = "(path)"
+	// NameMark has its name, and ActiveMark says whether it is open.
+	NameMark   = "(name)"
+	ActiveMark = "(active)"
+)
+
+func pathOf(r *cloudtrail.Record) string { return cmp.Or(r.Params.Key("Paths").Strings()...) }
+
+func listedParent(r *cloudtrail.Record) change.Value {
+	if ids := strings.Split(strings.Trim(pathOf(r), "/"), "/"); len(ids) > 2 {
+		return change.ValueOf(ids[len(ids)-2])
+	}
+	return ""
+}
+
+func marksAccount(r *cloudtrail.Record) (marks []kind.Mark) {
+	mark := func(field string, value any) {
+		marks = append(marks, kind.Mark{Resource: resource.Key(r.Param("Arn")), Setting: kind.Setting{Field: field, Value: change.ValueOf(value)}})
+	}
+	mark(NameMark, r.Param("Name"))
+	mark(ActiveMark, r.Param("State", "Status") == "ACTIVE")
+	if pathOf(r) != "" {
+		mark(PathMark, pathOf(r))
+	}
+	return marks
 }

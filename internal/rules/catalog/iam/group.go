@@ -15,7 +15,7 @@ var iamGroup = &kind.Kind{
 	Fields:    []kind.Field{iamPath, ofGroup.attachedPolicies(), ofGroup.inlinePolicies()},
 	Terraform: slices.Concat([]kind.TerraformType{kind.Whole("aws_iam_group", "iam:group/{name}", "{name}")}, ofGroup.policyTypes()),
 	Live: &kind.Live{
-		Under: "GroupDetailList", Lists: true, ARN: "Arn", ID: "GroupId", Created: "CreateDate", Actions: []string{readsIAM},
+		Under: "GroupDetailList", Lists: true, ARN: "Arn", Marks: marksScanned, ID: "GroupId", Created: "CreateDate", Actions: []string{readsIAM},
 		Sets: append(livePolicies("GroupPolicyList"), iamPath),
 	},
 	Calls: slices.Concat(permissionRules("Group"), []kind.Rule{

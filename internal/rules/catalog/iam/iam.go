@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/resource"
 	"offtrail/internal/record/cloudtrail"
 	"offtrail/internal/rules/kind"
 )
@@ -73,13 +74,36 @@ var liveTags = kind.Tags.AllAt("").Renamable(func(c *kind.Call, d change.Delta) 
 	return live == d.Before
 })
 
-// marksID keeps the unique id with which a create answers, at a path.
+// marksID keeps the name that a create gives, and the unique id with which it answers, at a path.
 func marksID(on *kind.Locator, path string) func(*cloudtrail.Record) []kind.Mark {
 	return func(r *cloudtrail.Record) []kind.Mark {
-		id := r.Response.Get(path).String()
-		if id == "" {
-			return nil
+		marks := marksSpelling(on.Find(r))
+		if id := r.Response.Get(path).String(); id != "" {
+			marks = append(marks, kind.Mark{Resource: on.Target(r).Resource, Setting: kind.Setting{Field: kind.IDMark, Value: change.ValueOf(id)}})
 		}
-		return []kind.Mark{{Resource: on.Target(r).Resource, Setting: kind.Setting{Field: kind.IDMark, Value: change.ValueOf(id)}}}
+		return marks
 	}
+}
+
+// What a scan or a create shows of a user, a group, a role or a policy, besides its fields.
+const (
+	// SpellingMark has a name that is not all in lower case. Policies match it as it is spelled.
+	SpellingMark = "(spelling)"
+	// ProfilesMark has the names of a role's instance profiles.
+	ProfilesMark = "(profiles)"
+)
+
+func marksSpelling(arn string) []kind.Mark {
+	if name := resource.Name(arn); name != strings.ToLower(name) {
+		return []kind.Mark{{Resource: resource.Key(arn), Setting: kind.Setting{Field: SpellingMark, Value: change.ValueOf(name)}}}
+	}
+	return nil
+}
+
+func marksScanned(r *cloudtrail.Record) []kind.Mark {
+	marks := marksSpelling(r.Param("Arn"))
+	if profiles := r.Params.Key("InstanceProfileList"); profiles.Exists() {
+		marks = append(marks, kind.Mark{Resource: resource.Key(r.Param("Arn")), Setting: kind.Setting{Field: ProfilesMark, Value: change.SetOfItems(profiles)}})
+	}
+	return marks
 }

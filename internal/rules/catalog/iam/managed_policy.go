@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/laxjson"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
@@ -27,8 +28,9 @@ var managedPolicy = &kind.Kind{
 		kind.Whole("aws_iam_policy", "iam:policy/{name}", "{arn}"),
 	},
 	Live: &kind.Live{
-		Under: "Policies", Lists: true, ARN: "Arn", ID: "PolicyId", Created: "CreateDate", Actions: []string{readsIAM}, Noise: []string{"AttachmentCount", "PermissionsBoundaryUsageCount"},
-		Sets: []kind.Field{iamPath, description, policyDocument.Computed(defaultVersion), kind.Tags.AllAt("Tags")}, Marks: listedVersions,
+		Under: "Policies", Lists: true, ARN: "Arn", ID: "PolicyId", Created: "CreateDate", Actions: []string{readsIAM}, Trim: trimsPolicy,
+		ByAWS: func(content laxjson.Value) bool { return resource.Account(content.Key("Arn").String()) == "aws" },
+		Sets:  []kind.Field{iamPath, description, policyDocument.Computed(defaultVersion), kind.Tags.AllAt("Tags")}, Marks: listedVersions,
 	},
 	Calls: slices.Concat(kind.TagRules("Policy"), []kind.Rule{
 		{
@@ -79,4 +81,19 @@ func listedVersions(r *cloudtrail.Record) (marks []kind.Mark) {
 		marks = append(marks, kind.Mark{resource.Key(r.Param("Arn")), s})
 	}
 	return marks
+}
+
+// trimsPolicy keeps one of AWS's own only if it is in use, and only the version that is.
+func trimsPolicy(members map[string]any) bool {
+	isUnused := members["AttachmentCount"] == 0.0 && cmp.Or[any](members["PermissionsBoundaryUsageCount"], 0.0) == 0.0
+	delete(members, "AttachmentCount")
+	delete(members, "PermissionsBoundaryUsageCount")
+	if arn, _ := members["Arn"].(string); resource.Account(arn) != "aws" {
+		return true
+	}
+	versions, _ := members["PolicyVersionList"].([]any)
+	members["PolicyVersionList"] = slices.DeleteFunc(versions, func(version any) bool {
+		return !change.ValueOf(version).JSON().Key("IsDefaultVersion").True()
+	})
+	return !isUnused
 }

@@ -40,7 +40,7 @@ var role = &kind.Kind{
 		kind.Whole("aws_iam_service_linked_role", "iam:role/{name}", "", kind.Tags, description),
 	}, ofRole.policyTypes()),
 	Live: &kind.Live{
-		Under: "RoleDetailList", Lists: true, ARN: "Arn", ID: "RoleId", Created: "CreateDate", Actions: []string{readsIAM, "iam:ListRoles"}, Noise: []string{"RoleLastUsed", "InstanceProfileList"},
+		Under: "RoleDetailList", Lists: true, ARN: "Arn", ID: "RoleId", Created: "CreateDate", Actions: []string{readsIAM, "iam:ListRoles"}, Noise: []string{"RoleLastUsed"}, Trim: namesProfiles, Marks: marksScanned,
 		Sets: append(livePolicies("RolePolicyList"),
 			iamPath, description, sessionLimit.At("MaxSessionDuration"), Trust.At("AssumeRolePolicyDocument").Respelled(kind.PrincipalsRespelled).Following(kind.PrincipalsRenamed), liveBoundary, liveTags),
 		ByAWS: func(role laxjson.Value) bool {
@@ -63,4 +63,15 @@ var role = &kind.Kind{
 		{Name: "CreateServiceLinkedRole", Life: kind.Creates, Says: "create the service-linked role of {awsServiceName|a service}", Severity: change.Low},
 		{Name: "DeleteServiceLinkedRole", Life: kind.Deletes, Says: "start deleting service-linked {it}", Severity: change.Medium},
 	}),
+}
+
+// namesProfiles keeps only the names of a role's instance profiles, each of which repeats the role.
+func namesProfiles(role map[string]any) bool {
+	profiles, _ := role["InstanceProfileList"].([]any)
+	for i, profile := range profiles {
+		if members, isWhole := profile.(map[string]any); isWhole {
+			profiles[i] = members["InstanceProfileName"]
+		}
+	}
+	return true
 }

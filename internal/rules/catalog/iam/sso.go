@@ -19,6 +19,12 @@ var (
 var permissionSet = &kind.Kind{
 	Key:      "sso:permissionSet/*",
 	Harmless: []string{"instancearn", "targettype"},
+	Live: &kind.Live{
+		Under: "PermissionSet", ARN: "PermissionSetArn", With: "AccountAssignments",
+		Actions: []string{"sso:ListInstances", "sso:ListPermissionSets", "sso:DescribePermissionSet", "sso:ListAccountsForProvisionedPermissionSet", "sso:ListAccountAssignments"},
+		// Assignments are listed account by account, so only a scan of AWS knows that it has them all.
+		Sets: []kind.Field{kind.Param("name"), sessionDuration, assignments.ReadBy(listedAssignments).WholeIf("OfEveryAccount")},
+	},
 	On: (&kind.Locator{
 		Noun: "permission set", Find: kind.ByParam("permissionSetArn"),
 		Label: func(name string) string { return "permission set " + resource.Name(name) },
@@ -75,4 +81,12 @@ func assignment(v change.Value) []kind.Field {
 		}
 		return []kind.Setting{{Field: assignments.Of(r.Param("targetId") + "/" + r.Param("principalType") + "/" + r.Param("principalId")), Value: v}}
 	})}
+}
+
+func listedAssignments(r *cloudtrail.Record) (settings []kind.Setting) {
+	for _, a := range r.Params.Key("AccountAssignments").Items() {
+		name := a.Key("AccountId").String() + "/" + a.Key("PrincipalType").String() + "/" + a.Key("PrincipalId").String()
+		settings = append(settings, kind.Setting{Field: assignments.Of(name), Value: change.True})
+	}
+	return settings
 }

@@ -29,7 +29,7 @@ var user = &kind.Kind{
 		kind.Part("aws_iam_user_login_profile", "iam:user/{user}", "{name}", consoleAccess.InTerraform("user")),
 	}),
 	Live: &kind.Live{
-		Under: "UserDetailList", Lists: true, ARN: "Arn", ID: "UserId", Created: "CreateDate", Actions: []string{readsIAM, "iam:ListAccessKeys", "iam:GetLoginProfile"},
+		Under: "UserDetailList", Lists: true, ARN: "Arn", Marks: marksScanned, ID: "UserId", Created: "CreateDate", Actions: []string{readsIAM, "iam:ListAccessKeys", "iam:GetLoginProfile"},
 		Sets: append(livePolicies("UserPolicyList"),
 			iamPath, liveBoundary, liveTags, userGroups.Items("GroupList", "", "").AllAt("").Renamable(groupRenamed),
 			accessKeys.Items("AccessKeyMetadata", "AccessKeyId", "Status").AllAt("AccessKeyMetadata"), consoleAccess.Computed(hasLoginProfile).Optional()),

@@ -81,18 +81,7 @@ var aggregation = kind.Field{Name: "aggregationRule", Object: kind.ObjectPath{Ke
 
 // selectsClusterAdmin reports whether a selector matches the one label that cluster-admin has.
 func selectsClusterAdmin(selector laxjson.Value) bool {
-	const label, labelValue = "kubernetes.io/bootstrapping", "rbac-defaults"
-	for key, value := range selector.Key("matchLabels").Members() {
-		if key != label || value.String() != labelValue {
-			return false
-		}
-	}
-	return !slices.ContainsFunc(selector.Key("matchExpressions").Items(), func(test laxjson.Value) bool {
-		exists := test.Key("key").String() == label
-		isIn := exists && slices.Contains(test.Key("values").Strings(), labelValue)
-		passes := map[string]bool{"Exists": exists, "DoesNotExist": !exists, "In": isIn, "NotIn": !isIn}
-		return !passes[test.Key("operator").String()]
-	})
+	return rbac.Selects(selector, laxjson.Parse(`{"kubernetes.io/bootstrapping":"rbac-defaults"}`))
 }
 
 var RoleRef = kind.Field{Name: "roleRef", Object: kind.ObjectPath{Keys: []string{"roleRef"}}, Form: kind.Form{API: kindAndName}}.ShapedInTerraform("role_ref", first)
