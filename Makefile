@@ -13,6 +13,7 @@ build:
 demo: build
 	@rm -f demo.db demo.db-shm demo.db-wal
 	bin/offtrail scan --from events/account.json --at 2026-12-01T08:00:00Z --ledger demo.db
+	bin/offtrail scan --from events/entries.json --at 2026-12-01T12:00:00Z --ledger demo.db
 	bin/offtrail ingest events/story --config events/offtrail.yaml --ledger demo.db
 
 # Run every test. Go's test cache cannot see the programs that tests build and start.

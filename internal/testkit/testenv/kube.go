@@ -48,11 +48,13 @@ type Cluster struct {
 	dir, url, kubectl string
 }
 
-// KubeUser is a caller. Every caller is in system:masters, so only admission refuses one.
+// KubeUser is a caller. Unless Plain, it is in system:masters, so only admission refuses it.
 type KubeUser struct {
 	Name string
 	// ARN, if set, is the IAM identity behind the user.
 	ARN string
+	// Plain users have only what RBAC gives them.
+	Plain bool
 }
 
 // Kube starts an empty cluster that lasts as long as the test.
@@ -109,7 +111,10 @@ func authenticate(w http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		err = json.NewDecoder(hex.NewDecoder(strings.NewReader(review.Spec.Token))).Decode(&user)
 	}
-	info := map[string]any{"username": user.Name, "groups": []string{"system:masters"}}
+	info := map[string]any{"username": user.Name}
+	if !user.Plain {
+		info["groups"] = []string{"system:masters"}
+	}
 	if user.ARN != "" {
 		info["extra"] = map[string][]string{"arn": {user.ARN}}
 	}
