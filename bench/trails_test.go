@@ -63,9 +63,10 @@ var roleLife = [][2]string{
 // usual is the i-th record of the trail.
 func usual(i int) tt.Record {
 	const sessionLength = 100
-	who := tt.Role("builder", fmt.Sprint("job-", i/sessionLength), i-i%sessionLength)
+	who, ci := tt.Role("builder", fmt.Sprint("job-", i/sessionLength), i-i%sessionLength), tt.User("ci")
+	who.AccessKey, ci.AccessKey = keyOfPerson(i/sessionLength), "AKIAEXAMPLECI"
 	if i%sessionLength == 0 {
-		return tt.User("ci").Assumes(who)
+		return ci.Assumes(who)
 	}
 	if n := i / 22; i%22 == 1 {
 		step := roleLife[n%len(roleLife)]

@@ -2,6 +2,7 @@
 package cluster_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -34,11 +35,12 @@ func TestCluster(t *testing.T) {
 	if testing.Short() {
 		t.Skip("starts a kube-apiserver")
 	}
-	c := cluster{testenv.Kube(t), filepath.Join(t.TempDir(), "ledger.db")}
+	c := cluster{Cluster: testenv.Kube(t), ledger: filepath.Join(t.TempDir(), "ledger.db")}
 	t.Run("changes are found in the audit log", c.findsChanges)
 	t.Run("policy reports apply", c.acceptsReports)
 	t.Run("the guard warns", c.warns)
 	t.Run("a list agrees with the audit log, and shows what that lacks", c.scans)
+	t.Run("an intrusion is undone", c.undoesAnIntrusion)
 	t.Run("the guard enforces", c.enforces)
 	t.Run("removing the guard alerts", c.alertsOnRemoval)
 }
@@ -46,6 +48,8 @@ func TestCluster(t *testing.T) {
 type cluster struct {
 	*testenv.Cluster
 	ledger string
+	// endpoint is the emulator's, if the test has one.
+	endpoint string
 }
 
 // run is a kubectl command that must succeed. Its words have no spaces.
@@ -62,7 +66,7 @@ func (c cluster) offtrail(t *testing.T, args ...string) string {
 	t.Helper()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), "offtrail", append(args, "--config", "testdata/offtrail.yaml", "--ledger", c.ledger)...)
-	cmd.Env, cmd.Stderr = testenv.Environ("http://127.0.0.1:1"), &stderr
+	cmd.Env, cmd.Stderr = testenv.Environ(cmp.Or(c.endpoint, "http://127.0.0.1:1")), &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("offtrail %s: %v\n%s", args, err, &stderr)

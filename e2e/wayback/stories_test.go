@@ -15,6 +15,13 @@ var notEmulated = []string{
 	"eks associate-access-policy", "eks disassociate-access-policy", "eks update-access-entry", "eks update-addon", "eks update-pod-identity-association",
 	"iam add-client-id-to-open-id-connect-provider", "iam remove-client-id-from-open-id-connect-provider",
 	"iam put-user-permissions-boundary", "iam delete-user-permissions-boundary",
+	"iam update-service-specific-credential", "iam delete-service-specific-credential", "iam update-group",
+}
+
+// notTold are those that would need real key material or a device, and those that e2e/cluster runs.
+var notTold = []string{
+	"iam update-ssh-public-key", "iam delete-ssh-public-key", "iam update-signing-certificate", "iam delete-signing-certificate", "iam deactivate-mfa-device",
+	"iam delete-access-key", "iam delete-login-profile", "iam update-user",
 }
 
 const inIAM = "arn:aws:iam::" + testenv.Account + ":"

@@ -109,15 +109,15 @@ func (a *account) tell(s story) (ran []string) {
 	}
 	read := func() any { return gjson.Parse(testenv.Shell(a.t, a.emulator, a.filled(s.read))).Value() }
 	before := read()
-	var ids []string
+	var offers [][]string
 	for _, line := range s.byHand {
-		ids = append(ids, a.call(line))
+		offers = append(offers, a.offered(a.call(line)))
 	}
 	if cmp.Equal(before, read()) {
 		a.t.Fatal("the changes changed nothing")
 	}
-	for _, id := range slices.Backward(ids) {
-		for _, command := range a.offered(id) {
+	for _, commands := range slices.Backward(offers) {
+		for _, command := range commands {
 			testenv.Shell(a.t, a.emulator, command)
 			ran = append(ran, command)
 		}
@@ -149,7 +149,7 @@ func TestEachOfferedCommandPutsItsResourceBack(t *testing.T) {
 	})
 	all := strings.Join(slices.Concat(ran...), "")
 	for _, command := range catalogued() {
-		if !strings.Contains(all, "aws "+command+" ") && !slices.Contains(notEmulated, command) {
+		if !strings.Contains(all, "aws "+command+" ") && !slices.Contains(slices.Concat(notEmulated, notTold), command) {
 			t.Errorf("no story runs %s; add one", command)
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"offtrail/internal/cli/gates"
 	"offtrail/internal/cli/operate"
 	"offtrail/internal/cli/reconcile"
+	"offtrail/internal/cli/respond"
 	"offtrail/internal/cli/review"
 	"offtrail/internal/cli/start"
 )
@@ -79,6 +80,7 @@ func root(e *env.Env) *cobra.Command {
 	cobra.EnableCommandSorting = false // The order of use tells a newcomer more than the alphabet.
 	addGroup(root, "Get started:", start.Commands(e))
 	addGroup(root, "Review:", review.Commands(e))
+	addGroup(root, "Respond:", respond.Commands(e))
 	addGroup(root, "Reconcile:", reconcile.Commands(e))
 	addGroup(root, "Gates:", gates.Commands(e))
 	addGroup(root, "Operate:", operate.Commands(e))

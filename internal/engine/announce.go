@@ -68,7 +68,7 @@ func (t *transaction) alertOf(entry *ledger.Entry) outbox.Alert {
 	c := &entry.Change
 	alert := outbox.Alert{Name: alertName(entry), Queued: t.now, Change: c}
 	if t.WayBack != nil && c.NeedsAccounting() && hasHistory(c) && c.Order != change.Deletion {
-		alert.WayBack = t.WayBack(c, entry.Record, t.history(c.Subject()).Present)
+		alert.WayBack = t.WayBack(entry, t.history(c.Subject()).State())
 	}
 	if c.Origin != change.Manual || len(entry.Context.Lineage.Chain) == 0 {
 		return alert

@@ -14,6 +14,7 @@ import (
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
+	"offtrail/internal/rules/drift"
 )
 
 // Engine judges events into a ledger.
@@ -29,8 +30,8 @@ type Engine struct {
 	Live bool
 	// Quiet says that what the events show of stored changes is not to be published either.
 	Quiet bool
-	// WayBack, if set, gives an alert the commands that undo its change, from its record and its resource's present values.
-	WayBack func(c *change.Change, record string, present func(field string) change.Value) []string
+	// WayBack, if set, gives an alert the commands that undo its change, given its resource's present state.
+	WayBack func(*ledger.Entry, drift.State) []string
 	// Observe, if set, is told of each change once it is committed.
 	Observe func(Update)
 }

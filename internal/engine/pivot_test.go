@@ -6,7 +6,6 @@ import (
 	"net/netip"
 	"strings"
 	"testing"
-	"time"
 
 	"offtrail/internal/engine/event"
 	"offtrail/internal/engine/pivot"
@@ -86,63 +85,6 @@ func TestAKeyOrAWholeAddressNeedsNoScan(t *testing.T) {
 	w.Store = unscanned{w.Store, t}
 	if got := idsOf(w.find(ledger.Query{AccessKeys: []string{dana.AccessKey}})) + idsOf(w.find(ledger.Query{Addresses: from("192.0.2.66/32")})); got != "cc" {
 		t.Errorf("got %q", got)
-	}
-}
-
-func TestOnwardFollowsWhatWasMade(t *testing.T) {
-	w, leaked := newWorld(t, ledgertest.SQLite(t)), tt.User("leaked")
-	stolen, signedIn := tt.User("backup"), tt.User("sam")
-	stolen.AccessKey, signedIn.AccessKey = "AKIANEW", "ASIACONSOLE"
-	makesKey := leaked.Calls("key", 10, "iam:CreateAccessKey", `{"userName":"backup"}`)
-	makesKey.Response = []byte(`{"accessKey":{"accessKeyId":"AKIANEW","status":"Active"}}`)
-	door, beyond := tt.Role("door", "x", 50), tt.Role("admin", "y", 60)
-	w.add(
-		signedIn.Calls("before", 5, "iam:CreateGroup", ""), makesKey,
-		leaked.Calls("refused", 11, "iam:CreateRole", `{"roleName":"other"}`).Fails("AccessDenied"), tt.Role("other", "x", 0).Calls("unmade", 70, "iam:CreateGroup", ""),
-		tt.User("backup").Calls("its-own-key", 20, "iam:CreateGroup", ""),
-		stolen.Calls("role", 30, "iam:CreateRole", `{"roleName":"Door"}`), stolen.Calls("password", 31, "iam:UpdateLoginProfile", `{"userName":"sam"}`),
-		signedIn.Calls("console", 40, "iam:CreateGroup", ""), tt.User("sam").Calls("sams-key", 41, "iam:CreateGroup", ""),
-		door.Assumes(beyond), beyond.Calls("deep", 70, "iam:CreateGroup", ""),
-	)
-	all, err := pivot.Onward(t.Context(), w.Store, w.find(ledger.Query{AccessKeys: []string{leaked.AccessKey}}), time.Time{})
-	if w.must(err); idsOf(all) != "key refused role password console deep" {
-		t.Fatalf("got %s", idsOf(all))
-	}
-	for i, want := range []string{"", "", "through key AKIANEW of user/backup, made in key", "through key", "through the password of user/sam, set in password", "through role/door, made in role"} {
-		if !strings.HasPrefix(all[i].Reached, want) || want == "" && all[i].Reached != "" {
-			t.Errorf("%s was reached %q", all[i].ID, all[i].Reached)
-		}
-	}
-}
-
-func TestOnwardIsNotShakenOff(t *testing.T) {
-	w, leaked := newWorld(t, ledgertest.SQLite(t)), tt.User("leaked")
-	token := tt.User("svc")
-	token.AccessKey = "ASIATOKEN"
-	makesKey := leaked.Calls("key", 30, "iam:CreateAccessKey", `{"userName":"svc"}`)
-	makesKey.Response = []byte(`{"accessKey":{"accessKeyId":"AKIANEW","status":"Active"}}`)
-	w.add(
-		leaked.Calls("user", 10, "iam:CreateUser", `{"userName":"first"}`),
-		tt.User("second").Calls("namesake", 11, "iam:CreateGroup", ""),
-		tt.User("admin").Calls("rename", 12, "iam:UpdateUser", `{"userName":"first","newUserName":"Second"}`),
-		tt.User("Second").Calls("renamed", 13, "iam:CreateGroup", ""),
-		leaked.Calls("enable", 20, "iam:UpdateAccessKey", `{"userName":"old","accessKeyId":"AKIAold","status":"Active"}`),
-		leaked.Calls("disable", 21, "iam:UpdateAccessKey", `{"userName":"off","accessKeyId":"AKIAoff","status":"Inactive"}`),
-		tt.User("old").Calls("revived", 22, "iam:CreateGroup", ""), tt.User("off").Calls("disabled", 23, "iam:CreateGroup", ""),
-		token.Calls("earlier-token", 29, "iam:CreateGroup", ""), makesKey, token.Calls("token", 31, "iam:CreateGroup", ""),
-	)
-	all, err := pivot.Onward(t.Context(), w.Store, w.find(ledger.Query{AccessKeys: []string{leaked.AccessKey}}), time.Time{})
-	if w.must(err); idsOf(all) != "user renamed enable disable revived key token" {
-		t.Fatalf("got %s", idsOf(all))
-	}
-	for i, want := range map[int]string{
-		1: "through user/first, made in user",
-		4: "through key AKIAold of user/old, enabled in enable",
-		6: "through a temporary key that may come from key AKIANEW of user/svc, made in key",
-	} {
-		if all[i].Reached != want {
-			t.Errorf("%s was reached %q", all[i].ID, all[i].Reached)
-		}
 	}
 }
 

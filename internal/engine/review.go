@@ -25,7 +25,7 @@ func (e *Engine) Ack(ctx context.Context, changes []change.Change, r change.Revi
 		}
 	}
 	for batch := range slices.Chunk(changes, maxResolved) {
-		d := event.Decision{Action: event.Ack, By: r.By, Place: commonPlace(batch), Reason: r.Reason, Ticket: r.Ticket, Until: r.Until.UTC().Truncate(time.Second)}
+		d := event.Decision{Action: event.Ack, By: r.By, Place: commonPlace(batch), Reason: r.Reason, Ticket: r.Ticket, Incident: r.Incident, Until: r.Until.UTC().Truncate(time.Second)}
 		for _, c := range batch {
 			d.Changes = append(d.Changes, c.ID)
 		}
@@ -71,7 +71,7 @@ func (t *transaction) markDecided(j work.Job) {
 		return
 	}
 	d := ev.Decision
-	all = append(all, decided{resolutionOf(ev), change.Review{By: d.By, Reason: d.Reason, Ticket: d.Ticket, Time: d.Time, Until: d.Until}})
+	all = append(all, decided{resolutionOf(ev), change.Review{By: d.By, Reason: d.Reason, Ticket: d.Ticket, Time: d.Time, Until: d.Until, Incident: d.Incident}})
 	slices.SortFunc(all, func(a, b decided) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Change, b.Change)) })
 	key.Put(t.tx, all)
 	if named := t.tx.Entry(j.Decided); named != nil {
@@ -93,15 +93,20 @@ func (t *transaction) resolutionsOf(c *change.Change) (closing []drift.Resolutio
 	return closing
 }
 
-// reviewOf returns a change's latest review, or nil. One by its maker does not displace another person's.
-// Drift stays owned until the time that was last given.
+// reviewOf returns a change's latest review, or nil. One by its maker does not displace another person's,
+// and closing an incident's drift does not approve it. Drift stays owned until the time that was last given.
 func (t *transaction) reviewOf(c *change.Change) (latest *change.Review) {
 	var until time.Time
 	for _, d := range t.decisionsOn(c) {
 		review := d.Review
 		review.Self = c.IsBy(review.By)
 		until = cmp.Or(review.Until, until)
-		if latest == nil || latest.Self || !review.Self {
+		switch {
+		case review.Incident:
+			latest, until = &review, time.Time{}
+		case latest != nil && latest.Incident && (d.Status != "" || review.Self):
+			until = time.Time{}
+		case latest == nil || latest.Self || !review.Self:
 			latest = &review
 		}
 		latest.Until = until

@@ -78,6 +78,11 @@ func (q *Query) matchDeed(c *change.Change) bool {
 		anyOf(q.Actions, func(pattern string) bool { return glob.MatchFold(pattern, c.Action.String()) })
 }
 
+// NamesCaller reports whether the query asks about someone, and not only about some time, place or deed.
+func (q *Query) NamesCaller() bool {
+	return len(q.Actors)+len(q.Sessions)+len(q.AccessKeys)+len(q.Addresses)+len(q.Pipelines) > 0
+}
+
 func matchKey(keyOrPattern, key string) bool {
 	if glob.IsPattern(keyOrPattern) {
 		return glob.MatchFold(keyOrPattern, key)

@@ -110,10 +110,10 @@ func (l List) Names(tx *Tx, span Span) iter.Seq[string] {
 	}
 }
 
-// Values yields every note's, as [Topic.Pages] reads them.
-func (t Topic[T]) Values(ctx context.Context, store Store) iter.Seq2[T, error] {
+// Values yields every note's from a name on, as [Topic.Pages] reads them.
+func (t Topic[T]) Values(ctx context.Context, store Store, from string) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		for page, err := range t.Pages(ctx, store, "") {
+		for page, err := range t.Pages(ctx, store, from) {
 			if err != nil {
 				page.Values = make([]T, 1)
 			}

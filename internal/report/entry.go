@@ -49,15 +49,18 @@ func (k kind) Glyph() string {
 type accounting string
 
 const (
-	excepted    accounting = "excepted"
-	reviewed    accounting = "reviewed"
-	unaccounted accounting = "unaccounted"
+	excepted     accounting = "excepted"
+	reviewed     accounting = "reviewed"
+	unauthorised accounting = "incident"
+	unaccounted  accounting = "unaccounted"
 )
 
 func accountingOf(c *change.Change) accounting {
 	switch {
 	case c.Unaccounted():
 		return unaccounted
+	case c.IsIncident():
+		return unauthorised
 	case c.Review != nil:
 		return reviewed
 	case c.Exception != nil && !c.Action.IsDecision():

@@ -40,6 +40,7 @@ func writeMarkdown(w io.Writer, in Input) error {
 	var d document
 	d.heading(o)
 	d.impaired(o)
+	d.incident(o.Incident)
 	for _, t := range o.Standing {
 		d.table(t.cut(standingBytes))
 	}
@@ -55,9 +56,9 @@ func writeMarkdown(w io.Writer, in Input) error {
 }
 
 func (d *document) heading(o overview) {
-	d.line("# Change report\n")
+	d.line("# %s\n", o.Title)
 	if len(o.Changes) == 0 {
-		d.line("No changes match.\n")
+		d.line("%s\n", o.None())
 	} else {
 		var figures []string
 		for _, f := range o.Figures {
@@ -185,7 +186,7 @@ func flagged(e entry) string {
 	if e.Kind == impaired {
 		s += " **(" + e.Kind.Label() + ")**"
 	}
-	if e.Accounting == excepted || e.Accounting == reviewed {
+	if e.Accounting != "" && e.Accounting != unaccounted {
 		s += " (" + string(e.Accounting) + ")"
 	}
 	return s

@@ -27,6 +27,9 @@ type overview struct {
 	ImpairedNote string
 	// Standing is open drift and exceptions, which do not depend on Changes.
 	Standing, Tables []table
+	// Title names the report, and Incident is set if it is of one.
+	Title    string
+	Incident *incidentView
 }
 
 // figure is a headline number. Kind, if set, is the colour it takes.
@@ -42,6 +45,10 @@ const listedImpaired, listedAccounts = 10, 4
 
 func newOverview(in Input) overview {
 	o := overview{Filters: text.Line(in.Filters), Generated: stamp(in.Generated) + " UTC", Standing: standing(in)}
+	o.Title, o.Incident = "Change report", viewOf(in.Incident)
+	if o.Incident != nil {
+		o.Title = "Incident report"
+	}
 	if len(in.Inventory) > 0 {
 		o.Inventory = inventory.Tally(in.Inventory)
 	}
@@ -73,6 +80,9 @@ func newOverview(in Input) overview {
 		ranking("People who drift most", "Actor", people),
 	}
 
+	if o.Incident != nil {
+		o.Tables = nil
+	}
 	slices.SortFunc(impairing, byGravity)
 	listed := impairing[:min(len(impairing), listedImpaired)]
 	slices.SortFunc(listed, byTime)
@@ -156,4 +166,12 @@ func number(n int) string {
 		return strconv.Itoa(n)
 	}
 	return number(n/1000) + "," + strconv.Itoa(1000 + n%1000)[1:]
+}
+
+// None is what a report without changes says.
+func (o overview) None() string {
+	if o.Incident != nil {
+		return "The ledger has no change by these identities."
+	}
+	return "No changes match."
 }

@@ -33,7 +33,7 @@ type Alert struct {
 	Workload string `json:"workload,omitempty"`
 	// Listing has the lines of config that would list it.
 	Listing []string `json:"listing,omitempty"`
-	// WayBack has the AWS CLI commands that undo the change.
+	// WayBack has the commands that undo the change.
 	WayBack []string `json:"way_back,omitempty"`
 }
 

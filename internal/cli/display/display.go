@@ -3,6 +3,7 @@ package display
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,10 +12,12 @@ import (
 	"offtrail/internal/alert"
 	"offtrail/internal/cli/table"
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/drift"
 )
 
+// ChangeColumn is a column of a list of changes.
 type ChangeColumn = table.Column[change.Change]
 
 // Changes is how every command lists changes.
@@ -61,23 +64,28 @@ var Changes = table.List[change.Change]{
 func WithReached(list table.List[change.Change]) table.List[change.Change] {
 	list.CSV = append(slices.Clip(list.CSV), ChangeColumn{Name: "reached", Value: func(c change.Change) string { return c.Reached }})
 	list.Columns = slices.Clone(list.Columns)
-	list.Columns[len(list.Columns)-1].Value = func(c change.Change) string { return c.Summary + text.When(c.Reached != "", " ← "+c.Reached) }
+	list.Columns[len(list.Columns)-1].Value = func(c change.Change) string {
+		return c.Summary + text.When(c.Reached != "", " ← "+ShortIDs(c.Reached))
+	}
 	return list
 }
 
 var (
 	severityColors = map[change.Severity]table.Color{change.Critical: table.Alarm, change.High: table.Red, change.Medium: table.Yellow, change.Info: table.Faint}
-	OriginColors   = map[change.Origin]table.Color{change.Manual: table.Yellow, change.Pipeline: table.Green, change.Service: table.Faint}
+	// OriginColors has the colour of each origin.
+	OriginColors = map[change.Origin]table.Color{change.Manual: table.Yellow, change.Pipeline: table.Green, change.Service: table.Faint}
 )
 
 // ShortID is nearly always enough for show.
 func ShortID(id string) string { return strings.ToValidUTF8(id[:min(len(id), 8)], "") }
 
+// Headline returns a change's first line, with its severity in colour.
 func Headline(out table.Terminal, c *change.Change) string {
 	severity := out.Paint(severityColors[c.Severity], "["+strings.ToUpper(c.Severity.String())+"]")
 	return severity + " " + out.Paint(table.Bold, alert.Headline(c)) + "\n"
 }
 
+// Time formats a time in UTC, and is "" for none.
 func Time(t time.Time, layout string) string {
 	if t.IsZero() {
 		return ""
@@ -85,9 +93,25 @@ func Time(t time.Time, layout string) string {
 	return t.UTC().Format(layout)
 }
 
+// Address returns a row's address in Terraform, or says that it has none.
 func Address(r drift.Row) string {
 	if r.Managed != nil && !*r.Managed {
 		return "(unmanaged)"
 	}
 	return r.Address
+}
+
+var uuid = regexp.MustCompile(`\b([0-9a-f]{8})(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`)
+
+// ShortIDs shortens the ids of changes in some words.
+func ShortIDs(words string) string { return uuid.ReplaceAllString(words, "$1") }
+
+// Resource returns as much of a key as tells it from others in its account.
+func Resource(key string) string {
+	o, isObject := resource.ParseObject(key)
+	if !isObject {
+		return resource.Short(key)
+	}
+	kind, _, _ := strings.Cut(o.Kind, ".")
+	return text.When(o.Cluster != "", o.Cluster+": ") + kind + "/" + text.When(o.Namespace != "", o.Namespace+"/") + o.Name
 }

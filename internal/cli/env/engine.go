@@ -84,6 +84,7 @@ func (c configs) differ() bool {
 	return c.own != nil && c.given != nil && c.own.Digest() != c.given.Digest()
 }
 
+// RunEngine is WithEngine for a store that is already open.
 func (l *Ledger) RunEngine(ctx context.Context, store ledger.Store, p purpose, given *config.Config, work func(*engine.Engine) error) error {
 	stored, found, err := settings.Load(ctx, store)
 	if err != nil {
@@ -174,6 +175,7 @@ func (l *Ledger) bringUpToDate(ctx context.Context, eng *engine.Engine, p purpos
 	return eng.Refresh(ctx, l.io.Judging("Bringing the ledger up to date"))
 }
 
+// Judging returns what shows the progress of judging a ledger again.
 func (streams *IO) Judging(what string) engine.Progress {
 	return func(judged int, upTo time.Time) {
 		streams.Progress(what + ": " + text.Count(judged, "change") + ", up to " + upTo.Format(time.DateTime))

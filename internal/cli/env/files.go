@@ -25,6 +25,7 @@ type Files struct {
 	cloud *Cloud
 }
 
+// ReadStates reads the Terraform states in some files and folders.
 func (files *Files) ReadStates(ctx context.Context, names []string, cluster string) (states terraform.States, err error) {
 	paths, err := statesIn(names)
 	if err != nil {
@@ -70,6 +71,7 @@ func statesIn(paths []string) (all []string, err error) {
 	return all, nil
 }
 
+// PlaceCluster gives a scope the cluster that the user named, or warns that it needs one.
 func (files *Files) PlaceCluster(scope *terraform.Scope, path, cluster string) {
 	switch {
 	case !scope.NeedsCluster():
@@ -80,6 +82,7 @@ func (files *Files) PlaceCluster(scope *terraform.Scope, path, cluster string) {
 	}
 }
 
+// ReadAs reads a file and parses it.
 func ReadAs[T any](ctx context.Context, files *Files, path string, parse func([]byte) (*T, error)) (*T, error) {
 	data, err := files.Read(ctx, path)
 	if err != nil {

@@ -20,6 +20,7 @@ import (
 	"offtrail/internal/ledger/sqlite"
 )
 
+// DefaultLedger is the file that is used where none is named.
 const DefaultLedger = "offtrail.db"
 
 var errNoLedger = errors.New("there is no ledger")
@@ -28,6 +29,7 @@ var errNoLedger = errors.New("there is no ledger")
 type absence bool
 
 const (
+// MustExist makes that an error, and Create makes the ledger.
 	MustExist absence = false
 	Create    absence = true
 )

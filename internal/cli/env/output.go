@@ -70,6 +70,7 @@ func writeInPlace(path string, write func(io.Writer) error) error {
 	return errors.Join(write(file), file.Close())
 }
 
+// SameFile reports whether two paths lead to one file.
 func SameFile(a, b string) bool {
 	first, errFirst := os.Stat(a)
 	second, errSecond := os.Stat(b)
@@ -84,6 +85,7 @@ func (streams *IO) Say(format string, args ...any) {
 	streams.Print(text.Line(fmt.Sprintf(format, args...)) + "\n")
 }
 
+// Warn writes one line to stderr.
 func (streams *IO) Warn(format string, args ...any) {
 	_, _ = fmt.Fprintln(streams.Err, text.Line(fmt.Sprintf(format, args...)))
 }
@@ -95,6 +97,7 @@ func (streams *IO) Progress(line string) {
 	}
 }
 
+// PrintJSON writes one value to stdout, indented.
 func (streams *IO) PrintJSON(v any) error {
 	enc := json.NewEncoder(table.InertJSON(streams.Out))
 	enc.SetEscapeHTML(false)

@@ -16,13 +16,14 @@ import (
 	"offtrail/internal/cli/env"
 	"offtrail/internal/cli/table"
 	"offtrail/internal/engine"
-	"offtrail/internal/engine/pivot"
+	"offtrail/internal/engine/incident"
 	"offtrail/internal/engine/view"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/glob"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
+	"offtrail/internal/rules/drift"
 )
 
 // Filters are the flags that select changes.
@@ -36,6 +37,7 @@ type Filters struct {
 	Onward                      bool
 }
 
+// AddFilters gives a command the filters.
 func AddFilters(streams *env.IO, cmd *cobra.Command) *Filters {
 	f := &Filters{io: streams, flags: pflag.NewFlagSet("filters", pflag.ContinueOnError)}
 	q, flags := &f.q, f.flags
@@ -57,7 +59,7 @@ func AddFilters(streams *env.IO, cmd *cobra.Command) *Filters {
 	flags.BoolVar(&q.Alerting, "alerts", false, "only those that alert")
 
 	flags.BoolVar(&q.Unaccounted, "unaccounted", false, "only manual changes that matter, and have neither an exception nor a review")
-	flags.BoolVar(&f.Onward, "onward", false, "also what was done afterwards with the users, keys, passwords and roles that the matches made")
+	flags.BoolVar(&f.Onward, "onward", false, "also what was done afterwards as anyone whom the matches made, let in or became")
 	cmd.Flags().AddFlagSet(flags)
 	Complete(cmd, "origin", change.Origins)
 	Complete(cmd, "outcome", change.Outcomes)
@@ -130,21 +132,22 @@ func (f *Filters) Find(ctx context.Context, eng *engine.Engine, q ledger.Query) 
 	if !f.Onward {
 		return eng.Find(ctx, q)
 	}
-	if narrow := f.Words("severity", "technique", "action", "alerts", "unaccounted"); narrow != "" {
-		f.io.Warn("--onward follows only what the matches made. Some filters (%s) may leave out the making of a key, and so all that it did.", narrow)
-	}
-	q.Limit = 0
-	all, err := ledger.Collect(eng.Find(ctx, q))
-	if err == nil {
-		all, err = pivot.Onward(ctx, eng.Store, all, q.Until)
-	}
+	in, err := f.Trace(ctx, eng, q, nil)
 	if err != nil {
 		return func(yield func(change.Change, error) bool) { yield(change.Change{}, err) }
 	}
 	if q.Newest {
-		slices.Reverse(all)
+		slices.Reverse(in.Changes)
 	}
-	return table.Rows(all)
+	return table.Rows(in.Changes)
+}
+
+// Trace returns the incident that starts at a query's matches. logs may be nil.
+func (f *Filters) Trace(ctx context.Context, eng *engine.Engine, q ledger.Query, logs incident.Logs) (*incident.Incident, error) {
+	if narrow := f.Words("severity", "technique", "action", "alerts", "unaccounted"); narrow != "" && f.Onward {
+		f.io.Warn("--onward follows only what the matches made. Some filters (%s) may leave out the making of a key, and so all that it did.", narrow)
+	}
+	return incident.Trace(ctx, eng, incident.Question{Query: q, Onward: f.Onward, Logs: logs})
 }
 
 // Only reports whether no filters were given but some.
@@ -203,4 +206,23 @@ func FindEntry(ctx context.Context, store ledger.Store, id string) (*ledger.Entr
 		candidates.WriteString("\n" + c.ID + "  " + c.Summary)
 	}
 	return nil, fmt.Errorf("several ids start with %s; give more of one:%s", id, &candidates)
+}
+
+// MatchingDrift returns the rows in which a change that matches the query has had a hand.
+func (f *Filters) MatchingDrift(ctx context.Context, eng *engine.Engine, q ledger.Query, all []drift.Row) ([]drift.Row, error) {
+	rows := slices.DeleteFunc(slices.Clone(all), func(r drift.Row) bool { return !q.HasDrift(r) })
+	if len(rows) == 0 || f.Only("resource", "cluster", "account", "region") {
+		return rows, nil
+	}
+	ids := map[string]bool{}
+	for c, err := range f.Find(ctx, eng, q) {
+		if err != nil {
+			return nil, err
+		}
+		ids[c.ID] = true
+	}
+	rows, err := eng.Explained(ctx, rows)
+	return slices.DeleteFunc(rows, func(r drift.Row) bool {
+		return !slices.ContainsFunc(r.Behind(), func(c *change.Change) bool { return ids[c.ID] })
+	}), err
 }

@@ -31,6 +31,7 @@ func (p *parsed) Set(value string) error {
 	return p.set(value)
 }
 
+// OneOf returns a value if it is among the valid ones.
 func OneOf[S ~string](value string, valid []S) (S, error) {
 	if !slices.Contains(valid, S(value)) {
 		return "", fmt.Errorf("use one of %s", text.Join(valid))
@@ -48,10 +49,12 @@ func AddChoice[S ~string](cmd *cobra.Command, to *S, name, short string, valid .
 	Complete(cmd, name, valid)
 }
 
+// AddOutput adds --output for a list.
 func AddOutput(cmd *cobra.Command, to *table.Format) {
 	AddChoice(cmd, to, "output", "o", table.Formats...)
 }
 
+// Complete has a shell offer a flag's values.
 func Complete[S ~string](cmd *cobra.Command, flag string, values []S) {
 	words := make([]string, len(values))
 	for i, v := range values {
@@ -70,6 +73,7 @@ func OneArgument(what string) cobra.PositionalArgs {
 	}
 }
 
+// Require marks flags that must be given.
 func Require(cmd *cobra.Command, flags ...string) {
 	for _, flag := range flags {
 		cobra.CheckErr(cmd.MarkFlagRequired(flag))

@@ -29,12 +29,15 @@ func parseMoment(s string, now time.Time, direction int) (time.Time, error) {
 	return time.Time{}, errors.New("use a duration (90m, 2h, 7d), a date (2026-12-01) or an RFC 3339 time (2026-12-01T14:00:00Z)")
 }
 
+// AddMoment adds a flag that takes a time.
 func AddMoment(cmd *cobra.Command, to *time.Time, name string, direction int, usage string) {
 	cmd.Flags().Var(Moment(to, direction), name, usage+": "+MomentForms)
 }
 
+// MomentForms lists the ways to give a time, for help.
 const MomentForms = "2h, 7d, a date or an RFC 3339 time"
 
+// Moment is a flag that takes a time, or a duration from now.
 func Moment(to *time.Time, direction int) pflag.Value {
 	return Single("time", to, func(value string) (time.Time, error) { return parseMoment(value, time.Now(), direction) })
 }

@@ -19,12 +19,14 @@ type Place struct {
 	Accounts, regions, clusters []string
 }
 
+// Add adds the flags.
 func (f *Place) Add(flags *pflag.FlagSet) {
 	flags.Var(List("ids", &f.Accounts, ParseName), "account", "in these accounts, or the config's groups of these names")
 	flags.Var(List("regions", &f.regions, ParseRegion), "region", "in these regions; IAM is in them all")
 	flags.Var(List("names", &f.clusters, ParseName), "cluster", "in the EKS clusters of these names or ARNs")
 }
 
+// Where returns the flags as part of a query.
 func (f *Place) Where(cfg *config.Config) (ledger.Where, error) {
 	w := ledger.Where{Regions: f.regions, GroupOf: func(account string) string { return cfg.Group(account).Name }}
 	for _, name := range f.clusters {

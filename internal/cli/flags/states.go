@@ -15,6 +15,7 @@ type States struct {
 	Cluster string
 }
 
+// Add adds --state and --cluster.
 func (f *States) Add(cmd *cobra.Command) {
 	f.AddPaths(cmd)
 	AddCluster(cmd, &f.Cluster)
@@ -25,6 +26,7 @@ func (f *States) AddPaths(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.Paths, "state", nil, "a Terraform state, or 'show -json' of one: a `file`, a folder of .tfstate files, s3://BUCKET/KEY or - (repeatable)")
 }
 
+// AddCluster adds the --cluster that places a state's Kubernetes resources.
 func AddCluster(cmd *cobra.Command, to *string) {
 	cmd.Flags().StringVar(to, "cluster", "", "the `name` of the cluster that kubernetes_* resources are in, where the file does not show it")
 }

@@ -28,6 +28,7 @@ func List[T any](kind string, to *[]T, parse func(string) (T, error)) pflag.Valu
 	}}
 }
 
+// ParseAccount reads an account's id.
 func ParseAccount(s string) (string, error) {
 	s = strings.ReplaceAll(s, "-", "")
 	if !resource.IsAccount(s) { // The console shows ids with dashes.
@@ -36,6 +37,7 @@ func ParseAccount(s string) (string, error) {
 	return s, nil
 }
 
+// ParseRegion reads a region's name.
 func ParseRegion(s string) (string, error) {
 	if !resource.IsRegion(s) {
 		return "", errors.New("use a region's name, such as eu-west-1")
@@ -58,6 +60,7 @@ func parseTechnique(s string) (change.Technique, error) {
 	return t, nil
 }
 
+// ParseName takes any text but the empty one.
 func ParseName(s string) (string, error) {
 	if s == "" {
 		return "", errors.New("a value is empty")

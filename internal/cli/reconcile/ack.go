@@ -35,9 +35,13 @@ func ackCommand(e *env.Env) *cobra.Command {
 
 Their drift stays open. With --until you also own it, at its present values, until
 then. A review by the person who made a change is marked as such. Each is recorded
-and announced.`,
+and announced.
+
+With --incident it records that they were not authorised. The audit lists them apart,
+and no exception covers their drift.`,
 		Example: `  offtrail ack 22c7c47c --reason 'Approved on the call' --ticket INC-7
-  offtrail ack --session 22c7c47c --reason 'Load test' --until 3d`,
+  offtrail ack --session 22c7c47c --reason 'Load test' --until 3d
+  offtrail ack 7a3c9e42 --incident --reason 'Leaked key'`,
 		Args: func(_ *cobra.Command, ids []string) error {
 			if len(ids) == 0 && len(o.sessions) == 0 || slices.Contains(ids, "") {
 				return errors.New("ack takes the ids of changes, or --session; 'offtrail changes --unaccounted' lists those that need it")
@@ -58,6 +62,8 @@ and announced.`,
 	ticketFlag(cmd, &o.review.Ticket)
 	flags.AddMoment(cmd, &o.review.Until, "until", flags.Hence, "own their drift until this time")
 	cmd.Flags().Var(flags.List("ids", &o.sessions, flags.ParseName), "session", "every change so far of the sessions that made the changes with these ids")
+	cmd.Flags().BoolVar(&o.review.Incident, "incident", false, "they were not authorised")
+	cmd.MarkFlagsMutuallyExclusive("incident", "until")
 	flags.Require(cmd, "reason")
 	return cmd
 }
@@ -100,7 +106,7 @@ func (o *ackOptions) ack(ctx context.Context, eng *engine.Engine, changes []chan
 	if _, err := display.Changes.Print(o.io.Out, table.Text, table.Rows(changes)); err != nil {
 		return err
 	}
-	o.io.Say("Acknowledged %s as %s. Recorded as %s.", text.Count(len(changes), "change"), o.review.By, display.ShortID(id))
+	o.io.Say("Acknowledged %s as %s%s. Recorded as %s.", text.Count(len(changes), "change"), o.review.By, text.When(o.review.Incident, ", as an incident"), display.ShortID(id))
 	if slices.ContainsFunc(changes, func(c change.Change) bool { return c.IsBy(o.review.By) }) {
 		o.io.Warn("You reviewed a change of your own, and it is marked as such.")
 	}

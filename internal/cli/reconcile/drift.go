@@ -15,8 +15,6 @@ import (
 	"offtrail/internal/engine"
 	"offtrail/internal/engine/evidence"
 	"offtrail/internal/iac/terraform"
-	"offtrail/internal/ledger"
-	"offtrail/internal/model/change"
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/drift"
 )
@@ -76,7 +74,7 @@ func (o *driftOptions) drift(ctx context.Context, eng *engine.Engine, states ter
 	if err != nil {
 		return err
 	}
-	rows, err := matchingDrift(ctx, o.Filters, eng, q, all)
+	rows, err := o.MatchingDrift(ctx, eng, q, all)
 	if err != nil {
 		return err
 	}
@@ -98,25 +96,6 @@ func (o *driftOptions) drift(ctx context.Context, eng *engine.Engine, states ter
 }
 
 func failsGate(r drift.Row) bool { return r.Status == drift.Open || r.Status == drift.Expired }
-
-// matchingDrift returns the rows in which a change that matches the query has had a hand.
-func matchingDrift(ctx context.Context, f *flags.Filters, eng *engine.Engine, q ledger.Query, all []drift.Row) ([]drift.Row, error) {
-	rows := slices.DeleteFunc(slices.Clone(all), func(r drift.Row) bool { return !q.HasDrift(r) })
-	if len(rows) == 0 || f.Only("resource", "cluster", "account", "region") {
-		return rows, nil
-	}
-	ids := map[string]bool{}
-	for c, err := range f.Find(ctx, eng, q) {
-		if err != nil {
-			return nil, err
-		}
-		ids[c.ID] = true
-	}
-	rows, err := eng.Explained(ctx, rows)
-	return slices.DeleteFunc(rows, func(r drift.Row) bool {
-		return !slices.ContainsFunc(r.Behind(), func(c *change.Change) bool { return ids[c.ID] })
-	}), err
-}
 
 type driftColumn = table.Column[drift.Row]
 

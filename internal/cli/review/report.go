@@ -16,8 +16,10 @@ import (
 	"offtrail/internal/cli/env"
 	"offtrail/internal/cli/flags"
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/evidence"
 	"offtrail/internal/engine/scans"
 	"offtrail/internal/iac/inventory"
+	"offtrail/internal/iac/restore"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/text"
 	"offtrail/internal/report"
@@ -36,6 +38,7 @@ type reportOptions struct {
 	out    string
 	gate   bool
 	from   flags.States
+	logs   flags.Logs
 }
 
 func reportCommand(e *env.Env) *cobra.Command {
@@ -46,8 +49,10 @@ func reportCommand(e *env.Env) *cobra.Command {
 		Long: `Write changes up as one HTML file that loads nothing from outside, or as Markdown
 that fits in a ticket: a timeline, impaired defences, open drift and exceptions,
 the resources and people that drift most, and each change with its diff and
-verdict. Drift and exceptions are as they stand now; --resource, --cluster,
---account and --region narrow them.
+verdict. Drift and exceptions are as they stand now, in the place asked about.
+
+With --access-key, --ip, --session, --onward or --logs it is the report of an incident,
+and holds only that: the identities, the changes, what stands and how to undo it.
 
 With --format policyreport, write the changes to one cluster as PolicyReports and
 a ClusterPolicyReport, for kubectl to apply.
@@ -71,6 +76,7 @@ The report goes to stdout. On a terminal, HTML goes to ` + reportFile + ` instea
 
 	cmd.Flags().BoolVar(&o.gate, "exit-code", false, "in an audit, exit 2 if any change is unaccounted, or else 1 if the ledger lacks the evidence to say")
 	o.from.AddPaths(cmd)
+	o.logs.Add(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if !cmd.Flags().Changed("format") && strings.EqualFold(filepath.Ext(o.out), ".md") {
 			o.format = report.Markdown
@@ -100,7 +106,7 @@ The report goes to stdout. On a terminal, HTML goes to ` + reportFile + ` instea
 			if err != nil {
 				return err
 			}
-			return o.write(in)
+			return cmp.Or(o.write(in), o.logs.Err())
 		})
 	}
 	return cmd
@@ -112,6 +118,13 @@ func (o *reportOptions) reportInput(ctx context.Context, eng *engine.Engine) (re
 	if err != nil {
 		return in, err
 	}
+	if o.format != report.PolicyReport && (o.Onward || len(o.logs.Paths)+len(q.AccessKeys)+len(q.Addresses)+len(q.Sessions) > 0) {
+		if in.Incident, err = o.incident(ctx, eng, q); err != nil {
+			return in, err
+		}
+		in.Changes = in.Incident.Changes
+		return in, o.io.Vouch(ctx, eng, evidence.About(q), env.Answer{})
+	}
 	if in.Changes, err = ledger.Collect(o.Find(ctx, eng, q)); err != nil {
 		return in, err
 	}
@@ -121,6 +134,11 @@ func (o *reportOptions) reportInput(ctx context.Context, eng *engine.Engine) (re
 	eng.Now = func() time.Time { return in.Generated } // So that drift and exceptions agree on what has expired.
 	if in.Drift, err = eng.Drift(ctx, false); err != nil {
 		return in, err
+	}
+	if q.NamesCaller() {
+		if in.Drift, err = o.MatchingDrift(ctx, eng, q, in.Drift); err != nil {
+			return in, err
+		}
 	}
 	if in.Exceptions, err = eng.Exceptions(ctx); err != nil {
 		return in, err
@@ -159,4 +177,17 @@ func (o *reportOptions) write(in report.Input) error {
 		o.io.Warn("Wrote a report of %s to %s.", text.Count(len(in.Changes), "change"), o.out)
 	}
 	return nil
+}
+
+func (o *reportOptions) incident(ctx context.Context, eng *engine.Engine, q ledger.Query) (*report.Incident, error) {
+	in, err := o.Trace(ctx, eng, q, o.logs.Reader(o.files, q, o.OnlyCluster()))
+	if err != nil {
+		return nil, err
+	}
+	aftermath, err := in.Aftermath(ctx, eng.Store)
+	if err != nil {
+		return nil, err
+	}
+	steps, err := restore.Plan(ctx, eng.Store, in)
+	return &report.Incident{Incident: in, Aftermath: aftermath, Reads: o.logs.Extent(), Script: restore.Script(steps)}, err
 }

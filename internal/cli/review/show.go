@@ -42,8 +42,8 @@ func showCommand(e *env.Env) *cobra.Command {
 		Long: `Show one change in full: its verdict and reasons, its diff, who was behind its
 session, and what happened around it. The start of an id will do.
 
-For a manual change it offers the way back, and runs nothing: the AWS CLI command
-that restores a known earlier value and, with --state, an import block.`,
+For a manual change it offers the way back, and runs nothing: the commands that undo
+what still stands of it and, with --state, an import block.`,
 		Example: `  offtrail show 22c7c47c
   offtrail show 22c7c47c --raw`,
 		Args: flags.OneArgument("a change's id, or the start of one"),

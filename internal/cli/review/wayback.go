@@ -9,7 +9,7 @@ import (
 	"offtrail/internal/cli/display"
 	"offtrail/internal/cli/table"
 	"offtrail/internal/engine/event"
-	"offtrail/internal/engine/history"
+	"offtrail/internal/engine/incident"
 	"offtrail/internal/iac/restore"
 	"offtrail/internal/iac/terraform"
 	"offtrail/internal/ledger"
@@ -23,10 +23,10 @@ import (
 func (o *showOptions) wayBack(ctx context.Context, store ledger.Store, entry *ledger.Entry, states terraform.States) error {
 	c := &entry.Change
 	o.io.Print(alert.Line("Terraform", addressLines(c, states)...))
-	if c.Origin != change.Manual || c.Outcome != change.Succeeded || c.Action.IsDecision() || deletes(entry) {
+	if c.Origin != change.Manual || c.Outcome != change.Succeeded || c.Action.IsDecision() {
 		return nil
 	}
-	way, err := wayBackOf(ctx, store, entry, states)
+	lines, err := wayBackOf(ctx, store, c, states)
 	if err != nil {
 		return err
 	}
@@ -35,74 +35,53 @@ func (o *showOptions) wayBack(ctx context.Context, store ledger.Store, entry *le
 			o.io.Print("\n" + o.io.Out.Paint(table.Bold, title) + "\n" + strings.Join(lines, "\n") + "\n")
 		}
 	}
-	lines := way.Commands
-	for _, reason := range way.Withheld {
-		lines = append(lines, "# "+text.Line(reason))
+	offer("To put it back"+text.When(c.Account != "", ", in account "+text.Line(c.Account)), lines)
+	if !deletes(entry) {
+		offer("To bring it into Terraform", states.Imports(c, entry.Record))
 	}
-	offer("To put it back, in account "+text.Line(c.Account), lines)
-	offer("To bring it into Terraform", states.Imports(c, entry.Record))
 	return nil
 }
 
-func wayBackOf(ctx context.Context, store ledger.Store, entry *ledger.Entry, states terraform.States) (way restore.WayBack, err error) {
-	c := new(entry.Change)
-	fromStates := withStates(c, states)
-	known, err := ledger.View(ctx, store, func(tx *ledger.Tx) restore.Ledger {
-		h := history.Open(tx, c.Subject())
-		known := restore.Ledger{Present: h.Present}
-		for _, d := range c.Diff {
-			if h.UnsetAt(c.Time, d.Field) {
-				known.Unset = append(known.Unset, d.Field)
-			}
-		}
-		return known
-	})
+// wayBackOf returns the commands that undo what still stands of a change, and a comment for all that has none.
+func wayBackOf(ctx context.Context, store ledger.Store, c *change.Change, states terraform.States) ([]string, error) {
+	standing, err := incident.Standing(ctx, store, []change.Change{*c})
 	if err != nil {
-		return way, err
+		return nil, err
 	}
-	known.Written = func(value change.Value) string {
-		for _, v := range fromStates {
-			if v.Value.Value == value && v.Document != "" {
-				return restore.DocumentIn(v.Document, value)
+	if len(standing) == 0 && len(c.Diff) > 0 {
+		return []string{"# Nothing of it still stands: what it set has been changed or removed since."}, nil
+	}
+	var commands, comments []string
+	for _, r := range standing {
+		documents, notes := takeFromStates(r, states)
+		steps, err := restore.From(ctx, store, r, documents...)
+		if err != nil {
+			return nil, err
+		}
+		for _, step := range steps {
+			if step.Command != "" {
+				commands = append(commands, step.Command)
+			} else {
+				comments = append(comments, "# No command is offered to "+step.Says+": "+step.Cannot+".")
 			}
 		}
-		for entries, readErr := range ledger.Entries(ctx, store, ledger.Query{Resource: c.Resource, Until: c.Time.Add(1), Newest: true, Silent: true, Outcomes: []change.Outcome{change.Succeeded}}) {
-			if readErr != nil {
-				err = readErr
-				break
-			}
-			for _, earlier := range entries {
-				if document := restore.DocumentIn(earlier.Record, value); document != "" {
-					return document
-				}
-			}
-		}
-		return ""
-	}
-	way = restore.Of(c, entry.Record, known)
-	for _, v := range fromStates {
-		if len(way.Commands) > 0 {
-			way.Withheld = append(way.Withheld, "The ledger lacks the earlier "+v.field+", so this is the value in the state, at "+v.Address+".")
+		if len(commands) > 0 {
+			comments = append(comments, notes...)
 		}
 	}
-	return way, err
+	return append(commands, comments...), nil
 }
 
-type stateValue struct {
-	terraform.Value
-	field string
-}
-
-// withStates gives a change's diff the states' values where the ledger has no earlier one, and returns them.
-func withStates(c *change.Change, states terraform.States) (taken []stateValue) {
-	c.Diff = slices.Clone(c.Diff)
-	for i, d := range c.Diff {
-		v := states.Value(drift.Place{Resource: c.Resource, Account: c.Account}, d.Field)
-		if !d.Before.Known() && c.Order != change.Creation && v.Present() && v.Value != kind.Unread && v.Value != d.After {
-			c.Diff[i].Before, taken = v.Value, append(taken, stateValue{v, d.Field})
+// takeFromStates gives fields the states' values where the ledger has no earlier one. It returns their documents, and a note on each.
+func takeFromStates(r *incident.Remnant, states terraform.States) (documents, notes []string) {
+	for _, f := range r.Fields {
+		v := states.Value(r.Place, f.Name)
+		if !f.Was.Known() && v.Present() && v.Value != kind.Unread && v.Value != f.Now {
+			f.Was, documents = v.Value, append(documents, v.Document)
+			notes = append(notes, text.Line("# The ledger lacks the earlier "+f.Name+", so this is the value in the state, at "+v.Address+"."))
 		}
 	}
-	return taken
+	return documents, notes
 }
 
 // deletes reports whether a change removed its resource, and so left nothing to import.

@@ -1,6 +1,7 @@
 package start
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -20,7 +21,6 @@ import (
 	"offtrail/internal/load"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
-	"offtrail/internal/record"
 	"offtrail/internal/source"
 	"offtrail/internal/source/bucket"
 	"offtrail/internal/source/history"
@@ -44,12 +44,13 @@ type ingestOptions struct {
 	io     *env.IO
 	ledger *env.Ledger
 	cloud  *env.Cloud
+	files  *env.Files
 
 	from inputs
 }
 
 func ingestCommand(e *env.Env) *cobra.Command {
-	o := &ingestOptions{io: e.IO, ledger: e.Ledger, cloud: e.Cloud}
+	o := &ingestOptions{io: e.IO, ledger: e.Ledger, cloud: e.Cloud, files: e.Files}
 	cmd := &cobra.Command{
 		Use:   "ingest [PATH...]",
 		Short: "Read logs, judge their changes and store them",
@@ -98,9 +99,7 @@ record shows that it should have alerted, as when a person was behind its sessio
 	return cmd
 }
 
-func inBucket(path string) bool { return strings.HasPrefix(path, bucket.Scheme) }
-
-func (from inputs) hasBucket() bool { return slices.ContainsFunc(from.paths, inBucket) }
+func (from inputs) hasBucket() bool { return slices.ContainsFunc(from.paths, env.InBucket) }
 
 func (from inputs) check() error {
 	switch narrowed := !from.since.IsZero() || !from.until.IsZero() || len(from.regions) > 0; {
@@ -124,7 +123,7 @@ func (o *ingestOptions) ingest(ctx context.Context) error {
 	return o.ledger.WithEngine(ctx, env.Create, env.Judges, func(eng *engine.Engine) error {
 		eng.Observe = run.observe
 		pump := source.Pump[*event.Event]{
-			Parser: event.NewParser(eng.Config), Envelope: envelopeOf(o.from.cluster), Parquet: parquet.Rows, Problem: run.problem, Finished: run.finished,
+			Parser: event.NewParser(eng.Config), Envelope: env.EnvelopeOf(o.from.cluster), Parquet: parquet.Rows, Problem: run.problem, Finished: run.finished,
 		}
 		if o.from.hasBucket() {
 			pump.Readers = bucketReaders
@@ -140,63 +139,29 @@ func (o *ingestOptions) ingest(ctx context.Context) error {
 	})
 }
 
-// envelopeOf returns what a cluster's name or ARN says of where its objects are.
-func envelopeOf(nameOrARN string) record.Envelope {
-	c := resource.ParseCluster(nameOrARN)
-	return record.Envelope{Cluster: c.Name, Account: c.Account, Region: c.Region}
-}
-
-func (o *ingestOptions) sources(ctx context.Context, in *ingestion) (sources []source.Logs, _ error) {
+func (o *ingestOptions) sources(ctx context.Context, in *ingestion) ([]source.Logs, error) {
 	from := o.from
-	first := ""
-	if len(from.regions) > 0 {
-		first = from.regions[0]
+	logs, err := o.files.Logs(ctx, from.paths, bucket.Selection{Since: from.since, Until: from.until, Regions: from.regions, Skipped: in.skipFolder})
+	if err != nil || !from.history {
+		return []source.Logs{logs}, err
 	}
-	for _, path := range from.paths {
-		switch {
-		case path == "-":
-			sources = append(sources, source.Stream("standard input", in.In))
-		case inBucket(path):
-			cfg, err := o.cloud.Config(ctx, first)
-			if err != nil {
-				return nil, err
-			}
-			want := bucket.Selection{Since: from.since, Until: from.until, Regions: withHome(from.regions...), Skipped: in.skipFolder}
-			sources = append(sources, bucket.Logs(ctx, cfg, path, want))
-		default:
-			sources = append(sources, source.Files(path))
-		}
-	}
-	if !from.history {
-		return sources, nil
-	}
-	cfg, err := o.cloud.Config(ctx, first)
+	cfg, err := o.cloud.Config(ctx, cmp.Or(from.regions...))
 	if err != nil {
 		return nil, err
 	}
-	if time.Now().Sub(from.since) > history.Retention+time.Minute {
+	if time.Since(from.since) > history.Retention+time.Minute {
 		in.Warn("The event history goes back only 90 days. For anything older, ingest the trail's bucket.")
 	}
-	regions := withHome(append(from.regions, cfg.Region)...)
+	regions := resource.WithHomeRegions(append(from.regions, cfg.Region)...)
 	in.Warn("Reading the event history of %s.", strings.Join(regions, ", "))
-	return append(sources, history.New(cfg, regions...).Logs(ctx, history.Changes(from.since, from.until)...)), nil
-}
-
-// withHome adds the region in which the regions' partition logs IAM's calls.
-func withHome(regions ...string) []string {
-	all := slices.Clone(regions)
-	for _, region := range regions {
-		all = append(all, resource.HomeRegion(region))
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
+	return []source.Logs{logs, history.New(cfg, regions...).Logs(ctx, history.Changes(from.since, from.until)...)}, nil
 }
 
 // command names the load by what it reads. Its period is left out, since that is mostly counted back from now.
 func (from inputs) command() string {
 	words := []string{"offtrail", "ingest"}
 	for _, path := range from.paths {
-		if absolute, err := filepath.Abs(path); err == nil && path != "-" && !inBucket(path) {
+		if absolute, err := filepath.Abs(path); err == nil && path != "-" && !env.InBucket(path) {
 			path = absolute
 		}
 		words = append(words, text.ShellWord(path))

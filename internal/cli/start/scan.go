@@ -189,7 +189,7 @@ func (o *scanOptions) scanAWS(ctx context.Context, eng *engine.Engine, take func
 
 // scanFiles reads every file before it stores any, since one may complete another.
 func (o *scanOptions) scanFiles(ctx context.Context, eng *engine.Engine, take func(live.Result) error) error {
-	where := envelopeOf(o.cluster)
+	where := env.EnvelopeOf(o.cluster)
 	where.Account = cmp.Or(where.Account, cmp.Or(o.accounts...))
 	where.Region = cmp.Or(where.Region, cmp.Or(o.regions...))
 	if err := checkOneCluster(ctx, eng.Store, resource.Cluster{Name: where.Cluster, Account: where.Account, Region: where.Region}); err != nil {

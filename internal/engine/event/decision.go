@@ -38,6 +38,8 @@ type Decision struct {
 	// ListsOpen says that Changes has the grave changes that were open at the grant. Format 1 did not list them.
 	ListsOpen bool `json:"lists_open,omitempty"`
 
+	// Incident marks an acknowledgement of changes that were not authorised.
+	Incident bool `json:"incident,omitempty"`
 	// Status is a resolution's.
 	Status drift.Status `json:"status,omitempty"`
 	// Fields narrows an exception or a resolution.
@@ -85,6 +87,9 @@ func (d *Decision) summary() string {
 		return fmt.Sprintf("Excepted %s%s%s, owned by %s: %s", name, narrowed, until, d.Owner, why)
 	case Ack:
 		what := text.Count(len(d.Changes), "change") + text.When(name != "", " to "+name)
+		if d.Incident {
+			return fmt.Sprintf("Recorded %s as an incident: %s", what, why)
+		}
 		return fmt.Sprintf("Acknowledged %s%s: %s", what, text.When(!d.Until.IsZero(), ", owning the drift"+until), why)
 	}
 	return fmt.Sprintf("Closed the drift of %s as %s: %s", name, d.Status, why)

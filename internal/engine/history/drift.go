@@ -153,11 +153,6 @@ func (h *History) OpenAt(at time.Time) []drift.Item {
 // Present returns a field's value now. One that is known not to be set is absent.
 func (h *History) Present(field string) change.Value { return h.head.State.Get(field).Shown() }
 
-// UnsetAt reports whether, at a moment that touched a field, nothing had set it since the resource was made.
-func (h *History) UnsetAt(at time.Time, field string) bool {
-	return h.moment(Instant(at)).Prior[field].Unset
-}
-
 // ExpectChanges has the next read bring the last change behind each of some items.
 func (h *History) ExpectChanges(items []drift.Item) {
 	for _, item := range items {

@@ -1,4 +1,4 @@
-// Package pivot finds changes by an access key, an address or any resource that they concern, and follows what they made.
+// Package pivot finds changes by an access key, an address or any resource that they concern.
 //
 // A change may have many of each, which no index on it could hold. So a small note says that one was
 // used in an hour by a session, and the index of sessions gives the changes. Most changes find their notes written.
@@ -155,7 +155,7 @@ func hours(ctx context.Context, store ledger.Store, q ledger.Query, used []strin
 	byName := func(a, b ledger.Note) int { return strings.Compare(a.Name, b.Name) }
 	return func(yield func(use, error) bool) {
 		var current use
-		for note, err := range union(lists, byName, q.Newest) {
+		for note, err := range ledger.Union(lists, byName, q.Newest) {
 			if err != nil {
 				yield(current, err)
 				return
@@ -194,4 +194,10 @@ func (u use) changes(ctx context.Context, store ledger.Store, q ledger.Query) (a
 	}
 	slices.SortFunc(all, func(a, b change.Change) int { return q.Compare(&a, &b) })
 	return all, nil
+}
+
+// merge yields what several searches for one query find, up to its limit.
+func merge(q ledger.Query, found []iter.Seq2[change.Change, error]) iter.Seq2[change.Change, error] {
+	q.Resource = ""
+	return q.Select(ledger.Union(found, func(a, b change.Change) int { return change.Compare(&a, &b) }, q.Newest))
 }

@@ -104,7 +104,7 @@ func All(ctx context.Context, store ledger.Store) iter.Seq2[Scan, error] {
 			return
 		}
 		for _, s := range all {
-			for scan, err := range s.Scans().Values(ctx, store) {
+			for scan, err := range s.Scans().Values(ctx, store, "") {
 				if !yield(scan, err) {
 					return
 				}

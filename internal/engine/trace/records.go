@@ -1,6 +1,9 @@
 package trace
 
 import (
+	"cmp"
+	"context"
+	"iter"
 	"time"
 
 	"offtrail/internal/engine/event"
@@ -34,4 +37,13 @@ func (t *Tracer) keepRecord(key ledger.Key[event.Stored]) {
 	if record, stored := key.Peek(t.tx); stored && !key.Expires(t.tx).IsZero() {
 		key.Put(t.tx, record)
 	}
+}
+
+// Since yields the records from a time on, oldest first.
+func Since(ctx context.Context, store ledger.Store, since time.Time) iter.Seq2[event.Stored, error] {
+	var shards []iter.Seq2[event.Stored, error]
+	for _, topic := range Records.Topics() {
+		shards = append(shards, topic.Values(ctx, store, change.Position(since, "")))
+	}
+	return ledger.Union(shards, func(a, b event.Stored) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID)) }, false)
 }

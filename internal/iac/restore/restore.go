@@ -2,176 +2,207 @@
 package restore
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
+	"offtrail/internal/engine/incident"
 	"offtrail/internal/iac/subject"
+	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/drift"
 	"offtrail/internal/rules/kind"
 )
 
-// Ledger is what the ledger knows of a change's resource, besides the change.
-type Ledger struct {
-	// Present returns a field's value now.
-	Present func(field string) change.Value
-	// Unset lists the changed fields that nothing had set since the resource was made.
-	Unset []string
-	// Written returns a policy's document as it was written, given its value, or "" if no record has that.
-	Written func(change.Value) string
+// Stage is a step's place in an order that AWS and Kubernetes accept.
+type Stage int
+
+// The stages. Taking away comes before putting back, since a principal has room for only so many policies.
+const (
+	CutOff Stage = iota
+	TakeAway
+	Remake
+	PutBack
+	Delete
+	Rename
+)
+
+// Step is a command, or else the reason that there is none. Its JSON names are a public contract.
+type Step struct {
+	drift.Place
+	// Says is what it does, or would.
+	Says    string `json:"says"`
+	Command string `json:"command,omitempty"`
+	Cannot  string `json:"cannot,omitempty"`
+	// Changes are those that it undoes.
+	Changes []string `json:"changes,omitempty"`
+	Stage   Stage    `json:"-"`
+
+	// unknown says that Cannot is for lack of an earlier value or of any command, and not for fear of harm.
+	unknown bool
 }
 
-// WayBack is how to undo a change.
-type WayBack struct {
-	// Commands are for the AWS CLI.
-	Commands []string
-	// Withheld says, of each command that could do harm, why it is not offered.
-	Withheld []string
-}
+// Records yields, latest first, those of a resource in which an earlier value may be as it was written.
+type Records = iter.Seq[string]
 
-// errNothing means that there is no earlier value to put back, which needs no explaining.
-var errNothing = errors.New("nothing to put back")
+var (
+	errUnknown   = errors.New("the ledger does not know its earlier value")
+	errNoCommand = errors.New("offtrail has no command for that")
+	errUnmapped  = errors.New("the ledger does not know what that call set; see its record with 'offtrail show --raw'")
+)
 
-// Of returns the way to put back the earlier values of a change, where they are known.
-func Of(c *change.Change, record string, known Ledger) (way WayBack) {
-	kind := catalog.KindOf(c.Resource)
-	if kind == nil {
-		return way
+// Of returns the steps that take what some changes have left out of a resource.
+func Of(r *incident.Remnant, records Records) []Step {
+	if len(r.Fields) == 0 {
+		return nil
 	}
-	w := writer{subject.Of(c, record), known}
-	for _, d := range c.Diff {
-		f, ok := kind.Field(d.Field)
-		if !ok {
-			continue
-		}
-		switch line, err := w.command(f, d); {
-		case errors.Is(err, errNothing):
-		case err != nil:
-			way.Withheld = append(way.Withheld, fmt.Sprintf("No command is offered for %s: %v.", d.Field, err))
-		case !slices.Contains(way.Commands, line):
-			way.Commands = append(way.Commands, line)
-		}
+	c := r.Entry.Change
+	c.Resource, c.Cluster, c.Diff = r.Resource, cmp.Or(r.Cluster, c.Cluster), nil
+	for _, f := range r.Fields {
+		c.Diff = append(c.Diff, change.Delta{Field: f.Name, Before: f.Was, After: f.Now})
 	}
-	return way
+	w := &writer{Subject: subject.Of(&c, r.Entry.Record), remnant: r, records: records, kind: cmp.Or(catalog.KindOf(r.Resource), &kind.Kind{})}
+	switch life := r.Field(drift.Exists); {
+	case resource.IsObject(r.Resource):
+		w.restoreObject(life)
+	case life == nil:
+		w.putBack(nil)
+	case life.Now == change.True:
+		w.unmake(life)
+	default:
+		w.remake(life)
+	}
+	slices.SortStableFunc(w.steps, func(a, b Step) int { return cmp.Compare(a.Stage, b.Stage) })
+	return w.steps
 }
 
 // ForAlert returns the commands that undo a change, if that takes no earlier record. It returns none rather than some.
-func ForAlert(c *change.Change, record string, present func(field string) change.Value) []string {
-	way := Of(c, record, Ledger{Present: present, Written: func(change.Value) string { return "" }})
-	if len(way.Withheld) > 0 {
-		return nil
+func ForAlert(entry *ledger.Entry, state drift.State) (commands []string) {
+	for _, step := range Of(incident.JustLeft(entry, state), func(func(string) bool) {}) {
+		if step.Cannot != "" && !step.unknown {
+			return nil
+		}
+		if step.Command != "" {
+			commands = append(commands, step.Command)
+		}
 	}
-	return way.Commands
+	return commands
 }
 
-// writer writes the commands for one change.
+// writer writes the steps for one resource. Its change has all that is to go back as its diff.
 type writer struct {
 	subject.Subject
-	Ledger
+	remnant *incident.Remnant
+	kind    *kind.Kind
+	records Records
+	steps   []Step
 }
 
-func (w writer) command(f kind.Field, d change.Delta) (string, error) {
-	r := f.Restore
-	was, template := w.earlier(r, d), r.Set
-	if r.Options == nil && (was == change.Absent || was == r.UnsetMeans) {
-		template = r.Unset
+// add adds a step for a field, or joins it to one that has the same command.
+func (w *writer) add(stage Stage, says string, f *incident.Field, command string, err error) {
+	step := Step{Place: w.remnant.Place, Says: text.Line(says), Command: command, Changes: f.Changes, Stage: stage}
+	if err != nil {
+		step.Command, step.Cannot = "", text.Line(err.Error())
+		step.unknown = errors.Is(err, errUnknown) || errors.Is(err, errNoCommand) || errors.Is(err, errUnmapped)
 	}
-	if !was.Known() || was.Same(d.After) || template == "" {
-		return "", errNothing
+	if i := slices.IndexFunc(w.steps, func(s Step) bool { return s.Command == command }); i >= 0 && err == nil {
+		for _, id := range f.Changes {
+			w.steps[i].Changes = text.Including(slices.Clip(w.steps[i].Changes), id)
+		}
+		return
 	}
-	if err := usable(was); err != nil {
-		return "", err
+	w.steps = append(w.steps, step)
+}
+
+func (w *writer) label() string { return resource.Short(w.Resource) }
+
+func (w *writer) present(field string) change.Value { return w.remnant.Now.Get(field).Shown() }
+
+// putBack restores each field, but for some that are seen to.
+func (w *writer) putBack(except []string) {
+	for _, f := range w.remnant.Fields {
+		if f.Name != drift.Exists && !slices.Contains(except, f.Name) {
+			w.restore(f)
+		}
 	}
-	w.Member, _ = f.Member(d.Field)
-	words, err := w.fill(template, was, r)
+}
+
+func (w *writer) restore(f *incident.Field) {
+	field, _ := w.kind.Field(f.Name)
+	r := field.Restore
+	was, template := earlier(r, f), r.Set
+	stage, says := PutBack, "put back "+f.Name+" of "+w.label()
+	switch {
+	case r.Options == nil && (was == change.Absent || was.Known() && was == r.UnsetMeans):
+		template, stage, says = r.Unset, TakeAway, "take "+f.Name+" from "+w.label()
+	case f.Name == kind.NameField:
+		stage = Rename
+	}
+	if r.Credential && was != `"Active"` {
+		stage = CutOff
+	}
+	command, err := "", obstacle(f, was)
+	switch {
+	case f.IsCall():
+		says = "undo " + f.Name + " on " + w.label()
+	case err != nil:
+	case r.Credential && f.Now == change.Absent:
+		err = errors.New("a deleted credential cannot be brought back; issue a new one")
+	case template == "":
+		err = errNoCommand
+	default:
+		w.Member, _ = field.Member(f.Name)
+		command, err = w.command(template, f, was, r)
+	}
+	w.add(stage, says, f, command, err)
+}
+
+// obstacle says why a field cannot be given an earlier value, if it cannot.
+func obstacle(f *incident.Field, was change.Value) error {
+	switch {
+	case f.IsCall():
+		return errUnmapped
+	case f.Tangled != "":
+		return errors.New(f.Tangled + "; edit it by hand")
+	case !was.Known():
+		return errUnknown
+	}
+	return usable(was)
+}
+
+func (w *writer) command(template string, f *incident.Field, value change.Value, r kind.Restore) (string, error) {
+	words, err := w.fill(template, f, value, r)
 	if err != nil {
 		return "", err
 	}
 	options, err := w.options(r)
-	if err != nil {
-		return "", err
-	}
-	words = slices.Concat([]string{"aws"}, words, options)
-	if w.Region != "" && !strings.HasPrefix(template, "iam ") {
+	return w.line(append(words, options...)), err
+}
+
+// line returns the AWS CLI's command, given its words.
+func (w *writer) line(words []string) string {
+	if w.Region != "" && words[0] != "iam" {
 		words = append(words, "--region", text.ShellWord(w.Region))
 	}
-	return strings.Join(words, " "), nil
+	return "aws " + strings.Join(words, " ")
 }
 
 // earlier is the value to restore.
-func (w writer) earlier(r kind.Restore, d change.Delta) change.Value {
+func earlier(r kind.Restore, f *incident.Field) change.Value {
 	switch {
-	case d.Before.Known():
-		return d.Before
-	case r.Toggles && d.After == change.Absent:
+	case f.Unset && r.Unset == "" && r.Options == nil:
+		return "" // AWS had given it a default, which no record shows.
+	case f.Was.Known():
+		return f.Was
+	case r.Toggles && (f.Now == change.Absent || f.Now == change.False):
 		return change.True
-	case r.Toggles, r.Unset != "" && slices.Contains(w.Unset, d.Field):
+	case r.Toggles:
 		return change.Absent
 	}
 	return ""
-}
-
-func usable(v change.Value) error {
-	switch {
-	case v.IsRedacted():
-		return errors.New("its earlier value held a secret, which the ledger does not keep")
-	case v.IsDigest():
-		return errors.New("the ledger keeps only a digest of its earlier value")
-	}
-	return nil
-}
-
-// changed returns what the change did to a field, if anything.
-func (w writer) changed(field string) (change.Delta, bool) {
-	i := slices.IndexFunc(w.Diff, func(d change.Delta) bool { return d.Field == field })
-	if i < 0 {
-		return change.Delta{}, false
-	}
-	return w.Diff[i], true
-}
-
-// options gives each field of a command its earlier value if it changed, and its
-// present one if the command would otherwise reset it.
-func (w writer) options(r kind.Restore) (words []string, err error) {
-	for _, o := range r.Options {
-		d, changed := w.changed(o.Field)
-		resets := o.Default.Known()
-		value := d.Before
-		if !changed {
-			value = w.Present(o.Field)
-		}
-		switch {
-		case !resets && (!changed && (!r.Restates || value == `""`) || !value.Present() || usable(value) != nil):
-			continue
-		case !value.Known() || usable(value) != nil:
-			return nil, fmt.Errorf("the call would reset %s, whose value the ledger does not know", o.Field)
-		case value == o.Default || value == change.Absent:
-			continue
-		}
-		option, err := w.fill(o.Words, value, r)
-		if err != nil {
-			return nil, err
-		}
-		words = append(words, option...)
-	}
-	return words, nil
-}
-
-// siblings returns the values that a command's fields are to have, by the last part of their names.
-func (w writer) siblings(r kind.Restore) change.Value {
-	members := map[string]change.Value{}
-	for _, f := range r.Siblings {
-		d, changed := w.changed(f.Name)
-		value := d.Before
-		if !changed && r.Restates {
-			value = w.Present(f.Name)
-		}
-		if value.Present() {
-			members[f.Name[strings.LastIndexByte(f.Name, '.')+1:]] = value
-		}
-	}
-	return change.ValueOf(members)
 }

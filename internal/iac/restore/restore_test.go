@@ -5,7 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"offtrail/internal/engine/incident"
+	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
+	"offtrail/internal/rules/drift"
 	"offtrail/internal/rules/kind"
 )
 
@@ -38,10 +41,14 @@ func TestWhatIsOfferedAndWithheld(t *testing.T) {
 			`'{"endpointPublicAccess":true,"publicAccessCidrs":["10.0.0.0/8"]}'`,
 		},
 	} {
-		c := &change.Change{Resource: tc.resource, Cluster: "prod", Diff: []change.Delta{{Field: tc.field, Before: tc.before, After: `"new"`}}}
-		way := Of(c, `{"requestParameters":{"principalArn":"`+role+`"}}`, Ledger{Present: tc.present.Get, Written: func(change.Value) string { return "" }})
-		if got := slices.Concat(way.Commands, way.Withheld); len(got) != 1 || !strings.HasSuffix(got[0], tc.want) {
-			t.Errorf("%s: got %q", name, got)
+		c := change.Change{Resource: tc.resource, Cluster: "prod", Diff: []change.Delta{{Field: tc.field, Before: tc.before, After: `"new"`}}}
+		state := drift.State{}
+		for field, value := range tc.present {
+			state[field] = drift.Field{Known: drift.Known{Value: value}}
+		}
+		left := incident.JustLeft(&ledger.Entry{Change: c, Record: `{"requestParameters":{"principalArn":"` + role + `"}}`}, state)
+		if got := Of(left, slices.Values([]string{})); len(got) != 1 || !strings.HasSuffix(got[0].Command+got[0].Cannot, strings.TrimSuffix(tc.want, ".")) {
+			t.Errorf("%s: got %+v", name, got)
 		}
 	}
 }

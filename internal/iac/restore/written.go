@@ -7,14 +7,9 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/laxjson"
+	"offtrail/internal/model/text"
 	"offtrail/internal/rules/policy"
 )
-
-// DocumentIn returns the policy document in a record that has a value, on one line, or "".
-// A value lacks each statement's Sid, their order and the document's version.
-func DocumentIn(record string, value change.Value) string {
-	return documentIn(laxjson.Parse(record), value)
-}
 
 func documentIn(v laxjson.Value, value change.Value) string {
 	if v.Has("Statement") {
@@ -38,4 +33,15 @@ func documentIn(v laxjson.Value, value change.Value) string {
 		}
 	}
 	return ""
+}
+
+// document returns a policy as it was written, on one line, or "". One that keeps another's later statements is put together anew.
+// A value lacks each statement's Sid, their order and the document's version.
+func (w *writer) document(value change.Value, merged bool) string {
+	for record := range w.records {
+		if document := documentIn(laxjson.Parse(record), value); document != "" {
+			return document
+		}
+	}
+	return text.When(merged && value != "[]", `{"Version":"2012-10-17","Statement":`+string(value)+"}")
 }

@@ -102,7 +102,7 @@ func (w *writer) changes(ctx context.Context, store ledger.Store) error {
 
 func (w *writer) traces(ctx context.Context, store ledger.Store) error {
 	for _, topic := range trace.Records.Topics() {
-		for stored, err := range topic.Values(ctx, store) {
+		for stored, err := range topic.Values(ctx, store, "") {
 			if err != nil || w.err != nil {
 				return err
 			}

@@ -36,14 +36,17 @@ type Review struct {
 	Until time.Time `json:"until,omitzero"`
 	// Self marks a review by the person who made the change, as far as their names show.
 	Self bool `json:"self,omitempty"`
+	// Incident says that the change was not authorised, and so may not stand.
+	Incident bool `json:"incident,omitempty"`
 }
 
 // Words describes the review, and is "" for none.
+
 func (r *Review) Words() string {
 	if r == nil {
 		return ""
 	}
-	return "by " + r.By + text.When(r.Self, ", who made the change,") + " at " + r.Time.Format(time.RFC3339) + ": " + WithTicket(r.Reason, r.Ticket)
+	return text.When(r.Incident, "as an incident, ") + "by " + r.By + text.When(r.Self, ", who made the change,") + " at " + r.Time.Format(time.RFC3339) + ": " + WithTicket(r.Reason, r.Ticket)
 }
 
 // WithTicket returns a reason, and its ticket if it has one.
@@ -63,3 +66,6 @@ func (c *Change) NeedsAccounting() bool {
 func (c *Change) Unaccounted() bool {
 	return c.NeedsAccounting() && c.Exception == nil && c.Review == nil
 }
+
+// IsIncident reports whether the change has been recorded as not authorised.
+func (c *Change) IsIncident() bool { return c.Review != nil && c.Review.Incident }

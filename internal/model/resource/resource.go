@@ -5,6 +5,7 @@ package resource
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
@@ -153,4 +154,14 @@ func ClusterName(key string) string {
 		return name
 	}
 	return ""
+}
+
+// WithHomeRegions adds to some regions the one in which their partition logs IAM's calls.
+func WithHomeRegions(regions ...string) []string {
+	all := slices.Clone(regions)
+	for _, region := range regions {
+		all = append(all, HomeRegion(region))
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -80,4 +81,23 @@ func When(applies bool, words string) string {
 		return words
 	}
 	return ""
+}
+
+// InertJSON escapes the characters that JSON allows in a string but a terminal acts on.
+func InertJSON(json string) string {
+	isActive := func(r rune) bool { return r >= 0x7f && unsafe(r) }
+	if !strings.ContainsFunc(json, isActive) {
+		return json
+	}
+	var escaped strings.Builder
+	for _, r := range json {
+		if !isActive(r) {
+			escaped.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&escaped, `\u%04x`, unit)
+		}
+	}
+	return escaped.String()
 }

@@ -133,3 +133,6 @@ func (id Identity) Principal() string {
 	}
 	return id.ARN
 }
+
+// CallerOf reads no more of a record than who made the call.
+func CallerOf(json string) Identity { return parseIdentity(laxjson.Parse(json).Key("userIdentity")) }

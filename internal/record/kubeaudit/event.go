@@ -31,7 +31,9 @@ type Event struct {
 	// User is who authenticated, and As whom they impersonated, if anyone.
 	User, As string
 	// ARN and AccessKey are those of the IAM identity behind User, if there is one.
-	ARN, AccessKey  string
+	ARN, AccessKey string
+	// Credential is all that the server knows of User.
+	Credential      laxjson.Value
 	SourceIP, Agent string
 
 	// Kind is the plural name, with its API group unless that is the core one: "networkpolicies.networking.k8s.io".
@@ -70,6 +72,7 @@ func Parse(json string) *Event {
 		case "requestURI":
 			uri = v.String()
 		case "user":
+			e.Credential = v
 			e.User, e.AccessKey = v.Key("username").String(), first(v.Get("extra.accessKeyId"))
 			e.ARN = cmp.Or(first(v.Get("extra.arn")), first(v.Get("extra.canonicalArn")))
 		case "impersonatedUser":
@@ -161,4 +164,12 @@ func (e *Event) Outcome() change.Outcome {
 		return change.Failed
 	}
 	return change.Succeeded
+}
+
+// Groups returns those that the user was in.
+func (e *Event) Groups() []string { return e.Credential.Key("groups").Strings() }
+
+// Pod returns the name of the pod to which a service account's token is bound, or "".
+func (e *Event) Pod() string {
+	return first(e.Credential.Key("extra").Key("authentication.kubernetes.io/pod-name"))
 }

@@ -18,11 +18,12 @@ const (
 	Service     Class = "service"
 	Excepted    Class = "excepted beforehand"
 	Reviewed    Class = "reviewed afterwards"
+	Incident    Class = "incident"
 	Routine     Class = "routine"
 	Unaccounted Class = "unaccounted"
 )
 
-var classes = []Class{Verified, Unverified, Service, Excepted, Reviewed, Routine, Unaccounted}
+var classes = []Class{Verified, Unverified, Service, Excepted, Reviewed, Incident, Routine, Unaccounted}
 
 // Meaning says what a class shows, and no more.
 func (c Class) Meaning() string {
@@ -32,6 +33,7 @@ func (c Class) Meaning() string {
 		Service:     "Made by AWS, by Kubernetes, or by a listed controller.",
 		Excepted:    "Made by hand, under an exception that was already in force.",
 		Reviewed:    "Made by hand, and later acknowledged or resolved.",
+		Incident:    "Recorded as not authorised, whoever it seemed to come from. Nobody approved it.",
 		Routine:     "Made by hand, and needing no approval: refused or failed calls, those of severity info, muted fields, and offtrail's own decisions.",
 		Unaccounted: "Made by hand, or by nobody known, with neither an exception nor a review.",
 	}[c]
@@ -51,6 +53,8 @@ type Account struct {
 func AccountOf(c *change.Change) Account {
 	reasons := strings.Join(c.Reasons, " ")
 	switch x, r := c.Exception, c.Review; {
+	case c.IsIncident():
+		return Account{Class: Incident, Who: r.By, Why: r.Reason, Ticket: r.Ticket}
 	case c.IsVerified():
 		return Account{Class: Verified, Who: c.Pipeline, Why: reasons}
 	case c.Origin == change.Pipeline:

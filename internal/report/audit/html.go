@@ -55,7 +55,7 @@ type section struct {
 
 // Sections puts first what needs an answer.
 func (p page) Sections() []section {
-	return []section{{Unaccounted, p.Listed[Unaccounted]}, {Reviewed, p.Listed[Reviewed]}, {Excepted, p.Listed[Excepted]}}
+	return []section{{Unaccounted, p.Listed[Unaccounted]}, {Incident, p.Listed[Incident]}, {Reviewed, p.Listed[Reviewed]}, {Excepted, p.Listed[Excepted]}}
 }
 
 // Unaccounted and Unverified count those classes.

@@ -89,7 +89,7 @@ func (items Items) Row(place Place, exceptions Exceptions, now time.Time) (Row, 
 
 // terms returns, of the exceptions and the acknowledgement that cover an open item, those that end last.
 func (item Item) terms(resource string, exceptions Exceptions, now time.Time) (terms *change.Exception) {
-	if len(item.Behind) == 0 {
+	if len(item.Behind) == 0 || slices.ContainsFunc(item.Behind, (*change.Change).IsIncident) {
 		return nil
 	}
 	found := exceptions.latest(resource, func(e Exception) bool {

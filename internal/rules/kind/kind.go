@@ -23,6 +23,8 @@ type Kind struct {
 	// Terraform lists the types that manage such a resource, in whole or in part.
 	Terraform []TerraformType
 
+	// Lifecycle says how to delete it, and how to make it again.
+	Lifecycle Lifecycle
 	// Live, if set, says how a scan reads it.
 	Live *Live
 

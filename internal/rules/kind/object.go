@@ -32,6 +32,10 @@ type ObjectPath struct {
 	Merged bool
 	// Explicit marks a field that a write sets even by leaving it out.
 	Explicit bool
+	// Fixed marks a field that can only be changed by making the object again.
+	Fixed bool
+	// Spell, if set, turns a value back into what an object has. Without it, that is taken from an earlier record.
+	Spell func(change.Value) any
 }
 
 func (o *Object) rule(verb string) *Rule {

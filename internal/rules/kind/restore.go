@@ -15,6 +15,8 @@ type Restore struct {
 	UnsetMeans change.Value
 	// Toggles marks a membership. It has two values, so a change tells the earlier one.
 	Toggles bool
+	// Credential marks one that is cut off before all else, and that cannot be brought back once it is deleted.
+	Credential bool
 	// Spell, if set, gives {spelled}: a member as the command takes it.
 	Spell func(member string) string
 	// Siblings are the fields that the command takes together, this one among them.
@@ -77,4 +79,15 @@ func RestoredTogether(set string, siblings ...Field) []Field {
 		fields[i] = f.Restored(Restore{Set: set, Siblings: siblings})
 	}
 	return fields
+}
+
+// Lifecycle has the commands that undo a resource's making and its deletion, with the blanks of a [Restore]. Either may be "".
+type Lifecycle struct {
+	Delete, Create string
+	// Needs and Takes are the fields that Create must and may be given. The others are put back afterwards.
+	Needs, Takes []Option
+	// Empty returns the commands that must come before Delete, besides those that unset each member of a group.
+	Empty func(now func(field string) change.Value, fields []string) []string
+	// Holds says that Delete is refused until the resource's groups of fields are empty.
+	Holds bool
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -148,4 +149,28 @@ func Eventually(t testing.TB, what string, done func() bool) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
 	}
+}
+
+// Endpoint returns the server's address, and its certificate in PEM.
+func (c *Cluster) Endpoint(t testing.TB) (url string, certificate []byte) {
+	t.Helper()
+	certificate, err := os.ReadFile(filepath.Join(c.dir, "apiserver.crt"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c.url, certificate
+}
+
+// Kubeconfig returns the path of one whose only context is a user's in this cluster.
+func (c *Cluster) Kubeconfig(t testing.TB, user KubeUser, context string) string {
+	t.Helper()
+	token, err := json.Marshal(user)
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	content := fmt.Sprintf(`{"apiVersion":"v1","kind":"Config","clusters":[{"name":%[1]q,"cluster":{"server":%q,"certificate-authority":%q}}],`+
+		`"users":[{"name":"u","user":{"token":%q}}],"contexts":[{"name":%[1]q,"context":{"cluster":%[1]q,"user":"u"}}]}`,
+		context, c.url, filepath.Join(c.dir, "apiserver.crt"), hex.EncodeToString(token))
+	if err := errors.Join(err, os.WriteFile(path, []byte(content), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return path
 }

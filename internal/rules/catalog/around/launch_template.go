@@ -35,7 +35,8 @@ var templateDefault = kind.FieldOf("defaultVersion", kind.Form{textOrUnknown, te
 	RestoredBy("ec2 modify-launch-template --launch-template-id {name} --default-version {value}")
 
 var launchTemplate = &kind.Kind{
-	Key: "ec2:" + LaunchTemplatePrefix + "*",
+	Key:       "ec2:" + LaunchTemplatePrefix + "*",
+	Lifecycle: kind.Lifecycle{Delete: "ec2 delete-launch-template --launch-template-id {name}"},
 	On: &kind.Locator{Noun: "launch template", Label: kind.Labelled("launch template"), Find: func(r *cloudtrail.Record) string {
 		asked, answered := unwrapped(r.Params), unwrapped(r.Response).First("launchTemplate", "launchTemplateVersion")
 		id := cmp.Or(asked.Key("launchTemplateId").String(), answered.Key("launchTemplateId").String(), asked.Key("launchTemplateName").String())

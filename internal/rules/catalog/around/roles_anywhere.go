@@ -19,8 +19,9 @@ var (
 const anchorTrusts = "whoever holds a certificate from it can ask for AWS credentials"
 
 var trustAnchor = &kind.Kind{
-	Key: "rolesanywhere:trust-anchor/*",
-	On:  kind.Named("Roles Anywhere trust anchor", "rolesanywhere", "trust-anchor/", "trustAnchorId").OrResponse("trustAnchor.trustAnchorArn"),
+	Key:       "rolesanywhere:trust-anchor/*",
+	Lifecycle: kind.Lifecycle{Delete: "rolesanywhere delete-trust-anchor --trust-anchor-id {name}"},
+	On:        kind.Named("Roles Anywhere trust anchor", "rolesanywhere", "trust-anchor/", "trustAnchorId").OrResponse("trustAnchor.trustAnchorArn"),
 	Calls: kind.InFamily(config.RolesAnywhere,
 		kind.Rule{
 			Name: "CreateTrustAnchor", Life: kind.Creates, Says: "create {it}, named {name}: " + anchorTrusts, Severity: change.High, Techniques: kind.AddsCredentials,
@@ -38,8 +39,9 @@ var trustAnchor = &kind.Kind{
 }
 
 var anywhereProfile = &kind.Kind{
-	Key: "rolesanywhere:profile/*",
-	On:  kind.Named("Roles Anywhere profile", "rolesanywhere", "profile/", "profileId").OrResponse("profile.profileArn"),
+	Key:       "rolesanywhere:profile/*",
+	Lifecycle: kind.Lifecycle{Delete: "rolesanywhere delete-profile --profile-id {name}"},
+	On:        kind.Named("Roles Anywhere profile", "rolesanywhere", "profile/", "profileId").OrResponse("profile.profileArn"),
 	Calls: kind.InFamily(config.RolesAnywhere,
 		kind.Rule{Name: "CreateProfile", Life: kind.Creates, Says: "create {it}, named {name}, for {roleArns|no role}", Severity: change.Medium, Sets: []kind.Field{anywhereRoles, anywhereEnabled}, Names: kind.ByName},
 		kind.Rule{Name: "UpdateProfile", Says: "update {it}: {diff}", Severity: change.Medium, Sets: []kind.Field{anywhereRoles}, Names: kind.ByName},

@@ -30,7 +30,8 @@ var (
 )
 
 var securityGroup = &kind.Kind{
-	Key: "ec2:" + SecurityGroupPrefix + "*",
+	Key:       "ec2:" + SecurityGroupPrefix + "*",
+	Lifecycle: kind.Lifecycle{Delete: "ec2 delete-security-group --group-id {name}"},
 	On: &kind.Locator{Noun: "security group", Label: kind.Labelled("security group"), Find: func(r *cloudtrail.Record) string {
 		answered := cmp.Or(r.Response.Key("groupId").String(), kind.FirstItem(answeredRules(r)).Key("groupId").String())
 		return cmp.Or(kind.ArnsOf(r, "ec2", SecurityGroupPrefix, r.Param("groupId", "ModifySecurityGroupRulesRequest.GroupId"), answered, r.Param("groupName"))...)

@@ -31,7 +31,11 @@ var (
 )
 
 var AccessEntry = &kind.Kind{
-	Key:      "eks:access-entry/*",
+	Key: "eks:access-entry/*",
+	Lifecycle: kind.Lifecycle{
+		Delete: "eks delete-access-entry" + onEntry, Create: "eks create-access-entry" + onEntry,
+		Takes: append([]kind.Option{{Field: entryType.Name, Words: "--type {value}"}}, accessSettings[0].Restore.Options...),
+	},
 	Parent:   cluster,
 	On:       namedAccessEntry,
 	Harmless: []string{"accessscope.*"}, // Every type besides "namespace" means the same.

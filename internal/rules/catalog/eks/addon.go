@@ -25,10 +25,11 @@ var addonConfig = append(
 	kind.FieldOf("podIdentityAssociations", kind.AsBlocks).InTerraform("pod_identity_association"))
 
 var addon = &kind.Kind{
-	Key:     "eks:addon/*",
-	Parent:  cluster,
-	On:      namedAddon,
-	Ripples: true, Harmless: []string{"resolveconflicts"},
+	Key:       "eks:addon/*",
+	Lifecycle: kind.Lifecycle{Delete: "eks delete-addon --cluster-name {cluster} --addon-name {name}"},
+	Parent:    cluster,
+	On:        namedAddon,
+	Ripples:   true, Harmless: []string{"resolveconflicts"},
 	Fields: slices.Concat([]kind.Field{eksTags}, addonConfig),
 	Terraform: []kind.TerraformType{
 		kind.Whole("aws_eks_addon", "eks:addon/{cluster_name}/{addon_name}", "{cluster}:{name}"),

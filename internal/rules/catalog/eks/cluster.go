@@ -47,10 +47,11 @@ var clusterBlocks = []kind.Field{
 }
 
 var cluster = &kind.Kind{
-	Key:     "eks:cluster/*",
-	Holder:  clusterKeyOf,
-	On:      namedCluster,
-	Ripples: true, Harmless: []string{"force", "rollbackconfig.*"},
+	Key:       "eks:cluster/*",
+	Lifecycle: kind.Lifecycle{Delete: "eks delete-cluster --name {name}"},
+	Holder:    clusterKeyOf,
+	On:        namedCluster,
+	Ripples:   true, Harmless: []string{"force", "rollbackconfig.*"},
 	Fields: slices.Concat(
 		[]kind.Field{eksTags, eksVersion, eksRole, clusterLogs},
 		// EKS takes one kind of update at a time, and an endpoint made public without its ranges may be open to all.

@@ -12,10 +12,11 @@ var (
 )
 
 var fargateProfile = &kind.Kind{
-	Key:    "eks:fargateprofile/*",
-	Parent: cluster,
-	On:     namedFargateProfile,
-	Fields: []kind.Field{eksTags, podExecutionRole, fargateSelectors, fargateSubnets},
+	Key:       "eks:fargateprofile/*",
+	Lifecycle: kind.Lifecycle{Delete: "eks delete-fargate-profile --cluster-name {cluster} --fargate-profile-name {name}"},
+	Parent:    cluster,
+	On:        namedFargateProfile,
+	Fields:    []kind.Field{eksTags, podExecutionRole, fargateSelectors, fargateSubnets},
 	Terraform: []kind.TerraformType{
 		kind.Whole("aws_eks_fargate_profile", "eks:fargateprofile/{cluster_name}/{fargate_profile_name}", "{cluster}:{name}"),
 	},

@@ -8,8 +8,9 @@ import (
 )
 
 var identityProvider = &kind.Kind{
-	Key:    "eks:identityproviderconfig/*",
-	Parent: cluster,
+	Key:       "eks:identityproviderconfig/*",
+	Lifecycle: kind.Lifecycle{Delete: "eks disassociate-identity-provider-config --cluster-name {cluster} --identity-provider-config type=oidc,name={name}"},
+	Parent:    cluster,
 	On: inCluster("identity provider", "identityproviderconfig", func(r *cloudtrail.Record) string {
 		name := r.Param("oidc.identityProviderConfigName", "identityProviderConfig.name")
 		return text.When(name != "", "oidc/"+name)

@@ -43,9 +43,10 @@ var (
 )
 
 var nodegroup = &kind.Kind{
-	Key:    "eks:nodegroup/*",
-	Parent: cluster,
-	On:     namedNodegroup,
+	Key:       "eks:nodegroup/*",
+	Lifecycle: kind.Lifecycle{Delete: "eks delete-nodegroup --cluster-name {cluster} --nodegroup-name {name}"},
+	Parent:    cluster,
+	On:        namedNodegroup,
 	// A node group's template cannot be swapped, and a taint is removed whatever its value.
 	Ripples: true, Harmless: []string{"force", "launchtemplate.id", "launchtemplate.name", "taints.removetaints.value"},
 	Fields: slices.Concat([]kind.Field{eksTags}, nodegroupSizes, nodegroupVersion, nodegroupUpkeep, nodegroupMake, []kind.Field{nodeLabels, nodeTaints}),

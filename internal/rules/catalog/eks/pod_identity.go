@@ -20,7 +20,14 @@ var podSettings = []kind.Field{
 }
 
 var podIdentity = &kind.Kind{
-	Key:    "eks:podidentityassociation/*",
+	Key: "eks:podidentityassociation/*",
+	Lifecycle: kind.Lifecycle{
+		Delete: "eks delete-pod-identity-association --cluster-name {cluster} --association-id {name}",
+		Create: "eks create-pod-identity-association --cluster-name {cluster}",
+		Needs: []kind.Option{
+			{Field: "namespace", Words: "--namespace {value}"}, {Field: "serviceAccount", Words: "--service-account {value}"}, {Field: "roleArn", Words: "--role-arn {value}"},
+		},
+	},
 	Parent: cluster,
 	On: inCluster("pod identity", "podidentityassociation", func(r *cloudtrail.Record) string {
 		return cmp.Or(r.Param("associationId"), r.Response.Get("association.associationId").String())

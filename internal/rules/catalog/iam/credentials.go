@@ -28,10 +28,18 @@ var userOrCaller = &kind.Locator{
 }
 
 var (
-	accessKeys    = kind.GroupOf("accessKeys", kind.AsText).RestoredBy("iam update-access-key --user-name {name} --access-key-id {member} --status {value}")
-	consoleAccess = kind.FieldOf("consoleAccess", kind.AsPresence)
-	mfaDevices    = kind.GroupOf("mfaDevices", kind.AsPresence)
+	accessKeys    = kind.GroupOf("accessKeys", kind.AsText).Restored(credential("access-key", "--access-key-id"))
+	consoleAccess = kind.FieldOf("consoleAccess", kind.AsPresence).Restored(kind.Restore{Unset: "iam delete-login-profile --user-name {name}", Toggles: true, Credential: true})
+	mfaDevices    = kind.GroupOf("mfaDevices", kind.AsPresence).Restored(kind.Restore{
+		Unset: "iam deactivate-mfa-device --user-name {name} --serial-number {member}", Toggles: true, Credential: true,
+	})
 )
+
+// credential has the commands for one that can be switched off and deleted.
+func credential(noun, idFlag string) kind.Restore {
+	which := noun + " --user-name {name} " + idFlag + " {member}"
+	return kind.Restore{Set: "iam update-" + which + " --status {value}", Unset: "iam delete-" + which, Credential: true}
+}
 
 func isOwn(c *kind.Call) bool { return c.Resource == resource.Key(c.Identity.ARN) }
 
@@ -50,9 +58,10 @@ var ownIsRoutine = []kind.Check{{When: "it is for someone else", Severity: chang
 // credentialRules are the calls on a user's passwords, keys and MFA.
 var credentialRules = slices.Concat(
 	keyRules("AccessKey", "Create", "access key", accessKeys, "accessKeyId", "accessKey"),
-	keyRules("SSHPublicKey", "Upload", "SSH key", kind.GroupOf("sshKeys", kind.AsText), "sshPublicKeyId", "sshPublicKey"),
-	keyRules("SigningCertificate", "Upload", "signing certificate", kind.GroupOf("signingCertificates", kind.AsText), "certificateId", "certificate"),
-	keyRules("ServiceSpecificCredential", "Create", "service credential", kind.GroupOf("serviceCredentials", kind.AsText), "serviceSpecificCredentialId", "serviceSpecificCredential"),
+	keyRules("SSHPublicKey", "Upload", "SSH key", kind.GroupOf("sshKeys", kind.AsText).Restored(credential("ssh-public-key", "--ssh-public-key-id")), "sshPublicKeyId", "sshPublicKey"),
+	keyRules("SigningCertificate", "Upload", "signing certificate", kind.GroupOf("signingCertificates", kind.AsText).Restored(credential("signing-certificate", "--certificate-id")), "certificateId", "certificate"),
+	keyRules("ServiceSpecificCredential", "Create", "service credential", kind.GroupOf("serviceCredentials", kind.AsText).
+		Restored(credential("service-specific-credential", "--service-specific-credential-id")), "serviceSpecificCredentialId", "serviceSpecificCredential"),
 	[]kind.Rule{
 		{Name: "ResetServiceSpecificCredential", On: userOrCaller, Says: "reset service credential {serviceSpecificCredentialId} of {it}", Severity: change.Low, Checks: issuesCredential},
 		{Name: "ChangePassword", On: userOrCaller, Says: "change the caller's own password, as {it}", Severity: change.Info},

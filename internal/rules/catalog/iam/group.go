@@ -11,8 +11,9 @@ const ofGroup principal = "group"
 
 var iamGroup = &kind.Kind{
 	Key:       "iam:group/*",
+	Lifecycle: ofGroup.lifecycle(),
 	On:        namedGroup,
-	Fields:    []kind.Field{iamPath, ofGroup.attachedPolicies(), ofGroup.inlinePolicies()},
+	Fields:    []kind.Field{iamPath, ofGroup.name(), ofGroup.attachedPolicies(), ofGroup.inlinePolicies()},
 	Terraform: slices.Concat([]kind.TerraformType{kind.Whole("aws_iam_group", "iam:group/{name}", "{name}")}, ofGroup.policyTypes()),
 	Live: &kind.Live{
 		Under: "GroupDetailList", Lists: true, ARN: "Arn", Marks: marksScanned, ID: "GroupId", Created: "CreateDate", Actions: []string{readsIAM},

@@ -14,7 +14,11 @@ var profileRoles = kind.GroupOf("roles", kind.AsPresence).MembersInTerraform("ro
 })
 
 var instanceProfile = &kind.Kind{
-	Key:    "iam:instance-profile/*",
+	Key: "iam:instance-profile/*",
+	Lifecycle: kind.Lifecycle{
+		Delete: "iam delete-instance-profile --instance-profile-name {name}", Holds: true,
+		Create: "iam create-instance-profile --instance-profile-name {name}", Takes: takesPath,
+	},
 	On:     namedProfile,
 	Fields: []kind.Field{iamPath, kind.Tags, profileRoles},
 	Terraform: []kind.TerraformType{

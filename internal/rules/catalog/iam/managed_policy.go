@@ -2,6 +2,7 @@ package iam
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"offtrail/internal/model/change"
@@ -21,7 +22,13 @@ var (
 )
 
 var managedPolicy = &kind.Kind{
-	Key:    "iam:policy/*",
+	Key: "iam:policy/*",
+	Lifecycle: kind.Lifecycle{
+		Delete: "iam delete-policy --policy-arn {arn}", Empty: deleteOldVersions,
+		Create: "iam create-policy --policy-name {name}",
+		Needs:  []kind.Option{{Field: policyDocumentName, Words: "--policy-document {policy}"}},
+		Takes:  append([]kind.Option{{Field: description.Name, Words: "--description {value}"}}, takesPath...),
+	},
 	On:     namedPolicy,
 	Fields: []kind.Field{iamPath, iamTags("policy", "--policy-arn {arn}"), description, policyDocument},
 	Terraform: []kind.TerraformType{
@@ -96,4 +103,22 @@ func trimsPolicy(members map[string]any) bool {
 		return !change.ValueOf(version).JSON().Key("IsDefaultVersion").True()
 	})
 	return !isUnused
+}
+
+var versionID = regexp.MustCompile(`^v\d+$`)
+
+// deleteOldVersions leaves the newest that has the present document, which goes with the policy.
+func deleteOldVersions(now func(string) change.Value, fields []string) (commands []string) {
+	metDefault := false
+	for _, field := range slices.Backward(fields) {
+		version, isVersion := policyVersions.Member(field)
+		switch {
+		case !isVersion || !versionID.MatchString(version):
+		case !metDefault && now(field) == now(policyDocumentName):
+			metDefault = true
+		default:
+			commands = append(commands, "iam delete-policy-version --policy-arn {arn} --version-id "+version)
+		}
+	}
+	return commands
 }

@@ -76,3 +76,13 @@ func boundaryRules(holder string) []kind.Rule {
 		},
 	}
 }
+
+func (p principal) lifecycle(needs ...kind.Option) kind.Lifecycle {
+	return kind.Lifecycle{Delete: p.command("delete-*"), Holds: true, Create: p.command("create-*"), Needs: needs, Takes: takesPath}
+}
+
+var takesPath = []kind.Option{{Field: iamPath.Name, Words: "--path {value}"}}
+
+func (p principal) name() kind.Field {
+	return iamName.RestoredBy(p.command("update-*") + " --new-" + string(p) + "-name {value}")
+}

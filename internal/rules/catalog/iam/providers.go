@@ -22,9 +22,10 @@ var (
 )
 
 var oidcProvider = &kind.Kind{
-	Key:    "iam:oidc-provider/*",
-	On:     namedOIDCProvider,
-	Fields: []kind.Field{kind.Tags, clientIDs, thumbprints},
+	Key:       "iam:oidc-provider/*",
+	Lifecycle: kind.Lifecycle{Delete: "iam delete-open-id-connect-provider" + onProvider},
+	On:        namedOIDCProvider,
+	Fields:    []kind.Field{kind.Tags, clientIDs, thumbprints},
 	Terraform: []kind.TerraformType{
 		kind.Whole("aws_iam_openid_connect_provider", "iam:oidc-provider/{url}", "{arn}"),
 	},
@@ -62,9 +63,10 @@ func listedClientIDs(r *cloudtrail.Record) (settings []kind.Setting) {
 }
 
 var samlProvider = &kind.Kind{
-	Key:    "iam:saml-provider/*",
-	On:     kind.Named("SAML provider", "iam", "saml-provider/", "samlProviderArn", "name"),
-	Fields: []kind.Field{kind.Tags, samlMetadata},
+	Key:       "iam:saml-provider/*",
+	Lifecycle: kind.Lifecycle{Delete: "iam delete-saml-provider --saml-provider-arn {arn}"},
+	On:        kind.Named("SAML provider", "iam", "saml-provider/", "samlProviderArn", "name"),
+	Fields:    []kind.Field{kind.Tags, samlMetadata},
 	Terraform: []kind.TerraformType{
 		kind.Whole("aws_iam_saml_provider", "iam:saml-provider/{name}", "{arn}"),
 	},

@@ -26,8 +26,9 @@ var (
 )
 
 var role = &kind.Kind{
-	Key: "iam:role/*",
-	On:  namedRole,
+	Key:       "iam:role/*",
+	Lifecycle: ofRole.lifecycle(kind.Option{Field: TrustPolicy, Words: "--assume-role-policy-document {policy}"}),
+	On:        namedRole,
 	Fields: []kind.Field{
 		iamPath, ofRole.boundary(), ofRole.tags(),
 		description.RestoredBy("iam update-role-description --role-name {name} --description {value}"),

@@ -19,9 +19,10 @@ var userGroups = kind.GroupOf("groups", kind.AsPresence).Restored(kind.Restore{
 })
 
 var user = &kind.Kind{
-	Key:    "iam:user/*",
-	On:     namedUser,
-	Fields: []kind.Field{iamPath, ofUser.boundary(), ofUser.tags(), ofUser.attachedPolicies(), ofUser.inlinePolicies(), userGroups, accessKeys, consoleAccess},
+	Key:       "iam:user/*",
+	Lifecycle: ofUser.lifecycle(),
+	On:        namedUser,
+	Fields:    []kind.Field{iamPath, ofUser.name(), ofUser.boundary(), ofUser.tags(), ofUser.attachedPolicies(), ofUser.inlinePolicies(), userGroups, accessKeys, consoleAccess},
 	Terraform: slices.Concat([]kind.TerraformType{kind.Whole("aws_iam_user", "iam:user/{name}", "{name}")}, ofUser.policyTypes(), []kind.TerraformType{
 		kind.Part("aws_iam_user_group_membership", "iam:user/{user}", "{name}/{member}", userGroups.MembersInTerraform("groups", kind.Flags).WhenUnlisted("")),
 		kind.Part("aws_iam_group_membership", "iam:user/{users}", "", userGroups.MemberInTerraform("{group}", "group")),

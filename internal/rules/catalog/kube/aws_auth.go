@@ -16,7 +16,7 @@ import (
 var authData = []kind.Field{
 	mappings("mapRoles").ShapedInTerraform("data.mapRoles", asIs),
 	mappings("mapUsers").ShapedInTerraform("data.mapUsers", asIs),
-	kind.Field{Name: "mapAccounts", Object: kind.ObjectPath{Keys: []string{"data", "mapAccounts"}}, Form: kind.Form{API: kind.OrAbsent}}.ShapedInTerraform("data.mapAccounts", asIs),
+	kind.Field{Name: "mapAccounts", Object: kind.ObjectPath{Keys: []string{"data", "mapAccounts"}, Spell: asItIs}, Form: kind.Form{API: kind.OrAbsent}}.ShapedInTerraform("data.mapAccounts", asIs),
 }
 
 var AuthMap = namespacedObject(
@@ -38,7 +38,7 @@ func mappings(key string) kind.Field {
 		return m.First("rolearn", "userarn").String() + " to " + cmp.Or(groups, m.Key("username").String())
 	}
 	return kind.Field{
-		Name: key, Object: kind.ObjectPath{Keys: []string{"data", key}},
+		Name: key, Object: kind.ObjectPath{Keys: []string{"data", key}, Spell: func(v change.Value) any { return cmp.Or(v.JSON().String(), string(v)) }},
 		Form: kind.Form{API: func(text laxjson.Value) change.Value {
 			var list []mapping
 			// As in EKS, the YAML is read as JSON, whose keys may have any case.

@@ -22,7 +22,7 @@ func namespacedObject(o kind.Object, fields ...kind.Field) *kind.Kind {
 const AWSAuth = "aws-auth"
 
 func spec(checks ...kind.FieldCheck) kind.Field {
-	return kind.Field{Name: "spec", Object: kind.ObjectPath{Keys: []string{"spec"}, Merged: true}, Form: kind.Form{API: kind.OrAbsent}, Checks: checks}
+	return kind.Field{Name: "spec", Object: kind.ObjectPath{Keys: []string{"spec"}, Merged: true, Spell: asItIs}, Form: kind.Form{API: kind.OrAbsent}, Checks: checks}
 }
 
 // Kinds are the objects that are always watched.

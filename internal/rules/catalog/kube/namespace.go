@@ -15,7 +15,7 @@ import (
 const podSecurityPrefix = "pod-security.kubernetes.io/"
 
 // labels leaves out Pod Security's, which have fields of their own, and the one that every namespace has.
-var labels = kind.Field{Name: "labels", Object: kind.ObjectPath{Keys: []string{"metadata", "labels"}, Merged: true}, Form: kind.Form{API: func(v laxjson.Value) change.Value {
+var labels = kind.Field{Name: "labels", Object: kind.ObjectPath{Keys: []string{"metadata", "labels"}, Merged: true, Spell: asItIs}, Form: kind.Form{API: func(v laxjson.Value) change.Value {
 	kept := map[string]change.Value{}
 	for key, value := range v.Members() {
 		if mode, _ := strings.CutPrefix(key, podSecurityPrefix); key != "kubernetes.io/metadata.name" && (mode == key || strings.HasSuffix(mode, "-version")) {
@@ -53,7 +53,7 @@ func podSecurity(mode string, severity change.Severity) kind.Field {
 	label := podSecurityPrefix + mode
 	level := func(v change.Value) int { return slices.Index([]string{"baseline", "restricted"}, v.String()) }
 	words := func(d change.Delta) string { return kind.Transition("Pod Security "+mode, d, change.Value.String) }
-	return kind.Field{Name: "labels." + label, Object: kind.ObjectPath{Keys: []string{"metadata", "labels", label}}, Form: kind.Form{API: kind.OrAbsent}, Checks: []kind.FieldCheck{
+	return kind.Field{Name: "labels." + label, Object: kind.ObjectPath{Keys: []string{"metadata", "labels", label}, Spell: asItIs}, Form: kind.Form{API: kind.OrAbsent}, Checks: []kind.FieldCheck{
 		{When: "Pod Security's " + mode + " level is lowered", Severity: severity, Techniques: kind.DisablesTools, Test: func(c *kind.Call, d change.Delta) string {
 			if d.Before.Known() {
 				return text.When(level(d.After) < level(d.Before), words(d))

@@ -11,7 +11,7 @@ import (
 // Other describes a kind that the config adds. Its replicas are a field of
 // their own, since a write to its scale subresource shows nothing else.
 func Other(o kind.Object, scaled bool) *kind.Kind {
-	replicas := kind.Field{Name: "spec.replicas", Object: kind.ObjectPath{Keys: []string{"spec", "replicas"}}, Form: kind.Form{API: kind.OrAbsent}}.Moving()
+	replicas := kind.Field{Name: "spec.replicas", Object: kind.ObjectPath{Keys: []string{"spec", "replicas"}, Spell: asItIs}, Form: kind.Form{API: kind.OrAbsent}}.Moving()
 	if scaled {
 		replicas.Form.API = func(v laxjson.Value) change.Value { return cmp.Or(kind.ValueOf(v), "0") } // A Scale leaves out a zero.
 		return &kind.Kind{Object: &o, Fields: []kind.Field{replicas.Explicit()}}

@@ -32,7 +32,7 @@ func rbacObject(plural, noun string, written ...kind.Check) kind.Object {
 }
 
 var RoleRules = kind.Field{
-	Name: "rules", Object: kind.ObjectPath{Keys: []string{"rules"}}, Form: rulesForm,
+	Name: "rules", Object: kind.ObjectPath{Keys: []string{"rules"}, Spell: asItIs}, Form: rulesForm,
 	Checks: []kind.FieldCheck{
 		{
 			When:     "it adds a wildcard, escalate, bind or impersonate; or a ClusterRole can exec, proxy to nodes, read Secrets or mint tokens",
@@ -84,9 +84,9 @@ func selectsClusterAdmin(selector laxjson.Value) bool {
 	return rbac.Selects(selector, laxjson.Parse(`{"kubernetes.io/bootstrapping":"rbac-defaults"}`))
 }
 
-var RoleRef = kind.Field{Name: "roleRef", Object: kind.ObjectPath{Keys: []string{"roleRef"}}, Form: kind.Form{API: kindAndName}}.ShapedInTerraform("role_ref", first)
+var RoleRef = kind.Field{Name: "roleRef", Object: kind.ObjectPath{Keys: []string{"roleRef"}, Fixed: true, Spell: spellReference}, Form: kind.Form{API: kindAndName}}.ShapedInTerraform("role_ref", first)
 
-var BoundSubjects = kind.Field{Name: "subjects", Object: kind.ObjectPath{Keys: []string{"subjects"}}, Form: kind.Form{API: kind.Each(kindAndName)}, Checks: []kind.FieldCheck{
+var BoundSubjects = kind.Field{Name: "subjects", Object: kind.ObjectPath{Keys: []string{"subjects"}, Spell: spellSubjects}, Form: kind.Form{API: kind.Each(kindAndName)}, Checks: []kind.FieldCheck{
 	{When: "it grants cluster-admin, or admin or edit over kube-system", Severity: change.High, Techniques: kind.AddsClusterRoles, Test: func(c *kind.Call, d change.Delta) string {
 		role := c.After(RoleRef).String()
 		overSystem := c.Kube.Namespace == "" || c.Kube.Namespace == "kube-system"
@@ -166,3 +166,25 @@ var rulesForm = kind.Form{API: kind.Each(func(rule laxjson.Value) change.Value {
 	}
 	return change.ValueOf(lists)
 })}
+
+func asItIs(v change.Value) any { return v }
+
+// spellReference is the inverse of kindAndName.
+func spellReference(v change.Value) any {
+	kind, name, _ := strings.Cut(v.JSON().String(), "/")
+	if kind != "ServiceAccount" {
+		return map[string]string{"apiGroup": RBACGroup[1:], "kind": kind, "name": name}
+	}
+	if namespace, name, ok := strings.Cut(name, "/"); ok {
+		return map[string]string{"kind": kind, "namespace": namespace, "name": name}
+	}
+	return map[string]string{"kind": kind, "name": name}
+}
+
+func spellSubjects(v change.Value) any {
+	subjects := []any{}
+	for _, subject := range v.JSON().Items() {
+		subjects = append(subjects, spellReference(change.Value(subject.Raw())))
+	}
+	return subjects
+}

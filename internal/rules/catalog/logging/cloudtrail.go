@@ -30,7 +30,7 @@ const (
 )
 
 var (
-	trailLogging      = kind.Param(TrailLogging).InTerraform("enable_logging").RestoredBy("cloudtrail {start}-logging --name {arn}")
+	trailLogging      = kind.Param(TrailLogging).InTerraform("enable_logging").Restored(kind.Restore{Set: "cloudtrail {start}-logging --name {arn}", Toggles: true})
 	multiRegion       = kind.Param("isMultiRegionTrail").InTerraform("is_multi_region_trail").RestoredBy(updateTrail + "--{no}is-multi-region-trail")
 	globalEvents      = kind.Param("includeGlobalServiceEvents").InTerraform("include_global_service_events").RestoredBy(updateTrail + "--{no}include-global-service-events")
 	logValidation     = kind.Param("enableLogFileValidation").InTerraform("enable_log_file_validation").RestoredBy(updateTrail + "--{no}enable-log-file-validation")
@@ -45,7 +45,11 @@ var (
 
 var trail = &kind.Kind{
 	Key: "cloudtrail:trail/*",
-	On:  namedTrail,
+	Lifecycle: kind.Lifecycle{
+		Delete: "cloudtrail delete-trail --name {arn}", Create: "cloudtrail create-trail --name {name}",
+		Needs: []kind.Option{{Field: trailBucket.Name, Words: "--s3-bucket-name {value}"}},
+	},
+	On: namedTrail,
 	Fields: []kind.Field{
 		trailLogging, multiRegion, globalEvents, logValidation, organizationTrail,
 		trailBucket, trailPrefix, trailTopic, trailKey, trailLogGroup, trailLogRole,

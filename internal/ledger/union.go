@@ -1,21 +1,12 @@
-package pivot
+package ledger
 
 import (
 	"iter"
 	"slices"
-
-	"offtrail/internal/ledger"
-	"offtrail/internal/model/change"
 )
 
-// merge yields what several searches for one query find, up to its limit.
-func merge(q ledger.Query, found []iter.Seq2[change.Change, error]) iter.Seq2[change.Change, error] {
-	q.Resource = ""
-	return q.Select(union(found, func(a, b change.Change) int { return change.Compare(&a, &b) }, q.Newest))
-}
-
-// union yields, once and in order, each value that any of some ordered sequences has. It stops at an error.
-func union[T any](sequences []iter.Seq2[T, error], compare func(a, b T) int, descending bool) iter.Seq2[T, error] {
+// Union yields, once and in order, each value that any of some ordered sequences has. It stops at an error.
+func Union[T any](sequences []iter.Seq2[T, error], compare func(a, b T) int, descending bool) iter.Seq2[T, error] {
 	type cursor struct {
 		value T
 		next  func() (T, error, bool)
