@@ -83,7 +83,8 @@ func (it Item) Scope() (severity change.Severity, accounts, clusters []string) {
 // A digest does if one of its changes does. Any other notice has no resource and no origin.
 func (it Item) IsFor(s config.Subscription) bool {
 	if it.Notice != nil && it.Members[0].Change == nil {
-		return it.Notice.ForAll || s.Routes(&change.Change{Techniques: it.Notice.Techniques})
+		isFor := func(team string) bool { return s.Routes(&change.Change{Techniques: it.Notice.Techniques, Team: team}) }
+		return it.Notice.ForAll || isFor("") || slices.ContainsFunc(it.Notice.Teams, isFor)
 	}
 	return slices.ContainsFunc(it.Members, func(a outbox.Alert) bool { return s.Routes(a.Change) })
 }

@@ -114,6 +114,7 @@ func (l Layout) Details(c *change.Change) string {
 		l.Line("Undid", undid...) +
 		l.Line("Excepted", c.Exception.Words()) +
 		l.Line("Reviewed", c.Review.Words()) +
+		l.Line("Team", c.Team) +
 		l.Line("Where", c.Where()) +
 		l.Line("When", c.Time.Format(time.RFC3339)) +
 		l.Line("Through", c.Through()) +

@@ -7,6 +7,7 @@ import (
 
 	"offtrail/internal/alert/outbox"
 	"offtrail/internal/alert/pace"
+	"offtrail/internal/engine/team"
 	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
@@ -65,22 +66,30 @@ func (t *transaction) announce(p *pendingChange, entry *ledger.Entry, g grounds)
 
 // alertOf returns the entry's latest alert.
 func (t *transaction) alertOf(entry *ledger.Entry) outbox.Alert {
-	c := &entry.Change
+	c := new(entry.Change)
+	c.Team = team.AtOnce(t.tx, t.Config.Teams, c)
 	alert := outbox.Alert{Name: alertName(entry), Queued: t.now, Change: c}
 	if t.WayBack != nil && c.NeedsAccounting() && hasHistory(c) && c.Order != change.Deletion {
 		alert.WayBack = t.WayBack(entry, t.history(c.Subject()).State())
 	}
-	if c.Origin != change.Manual || len(entry.Context.Lineage.Chain) == 0 {
-		return alert
-	}
-	if workload, ok := entry.Context.Lineage.UnlistedWorkload(t.Config); ok {
-		section := "controllers:"
-		if slices.Contains([]change.Channel{change.Terraform, change.Pulumi, change.CloudFormation, change.Eksctl, change.Helm}, c.Channel) {
-			section = "pipelines:"
-		}
-		alert.Workload, alert.Listing = workload.Principal, append([]string{section}, workload.Lines()...)
-	}
+	alert.Workload, alert.Listing = Listing(entry, t.Config)
 	return alert
+}
+
+// Listing returns the unlisted workload that made a manual change, if one did, and the lines of config that would list it.
+func Listing(entry *ledger.Entry, cfg *config.Config) (principal string, lines []string) {
+	if entry.Change.Origin != change.Manual || len(entry.Context.Lineage.Chain) == 0 {
+		return "", nil
+	}
+	workload, ok := entry.Context.Lineage.UnlistedWorkload(cfg)
+	if !ok {
+		return "", nil
+	}
+	section := "controllers:"
+	if slices.Contains([]change.Channel{change.Terraform, change.Pulumi, change.CloudFormation, change.Eksctl, change.Helm}, entry.Change.Channel) {
+		section = "pipelines:"
+	}
+	return workload.Principal, append([]string{section}, workload.Lines()...)
 }
 
 // alertName names the entry's latest alert.

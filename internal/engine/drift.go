@@ -19,7 +19,7 @@ func (e *Engine) Drift(ctx context.Context, all bool) ([]drift.Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.driftRows(ctx, all, func(histories []*history.History) []drift.Row { return rowsOf(histories, exceptions, all, e.Now()) })
+	return e.driftRows(ctx, all, e.Now(), func(histories []*history.History) []drift.Row { return rowsOf(histories, exceptions, all, e.Now()) })
 }
 
 // DriftAt returns the drift that was not closed at a time.
@@ -29,7 +29,7 @@ func (e *Engine) DriftAt(ctx context.Context, at time.Time) ([]drift.Row, error)
 		return nil, err
 	}
 	exceptions = exceptions.AsOf(at)
-	return e.driftRows(ctx, true, func(histories []*history.History) (rows []drift.Row) {
+	return e.driftRows(ctx, true, at.Add(time.Microsecond), func(histories []*history.History) (rows []drift.Row) {
 		for _, h := range histories {
 			items := drift.Items{Open: h.OpenAt(at)}
 			if row, ok := items.Row(h.Place(), exceptions, at); ok {
@@ -40,7 +40,7 @@ func (e *Engine) DriftAt(ctx context.Context, at time.Time) ([]drift.Row, error)
 	})
 }
 
-func (e *Engine) driftRows(ctx context.Context, closed bool, read func([]*history.History) []drift.Row) ([]drift.Row, error) {
+func (e *Engine) driftRows(ctx context.Context, closed bool, asOf time.Time, read func([]*history.History) []drift.Row) ([]drift.Row, error) {
 	if err := e.CheckUpgraded(ctx); err != nil {
 		return nil, err
 	}
@@ -51,8 +51,11 @@ func (e *Engine) driftRows(ctx context.Context, closed bool, read func([]*histor
 		}
 		return read(histories)
 	}))
+	if err != nil {
+		return nil, err
+	}
 	slices.SortFunc(rows, byAge)
-	return rows, err
+	return rows, e.Teams().LabelDrift(ctx, rows, asOf)
 }
 
 func rowsOf(histories []*history.History, exceptions drift.Exceptions, closed bool, now time.Time) (rows []drift.Row) {

@@ -8,19 +8,33 @@ import (
 	"time"
 
 	"offtrail/internal/engine/pivot"
+	"offtrail/internal/engine/team"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/glob"
 )
 
-// Find yields the changes that a query selects, by the quickest way that misses none.
+// Find yields the changes that a query selects, each with its team.
 func (e *Engine) Find(ctx context.Context, q ledger.Query) iter.Seq2[change.Change, error] {
+	if len(q.Teams) == 0 {
+		return e.Teams().Labelled(ctx, e.find(ctx, q))
+	}
+	wider := q
+	wider.Teams, wider.Limit = nil, 0
+	return q.Select(e.Teams().Labelled(ctx, e.find(ctx, wider)))
+}
+
+// find takes the quickest way that misses none.
+func (e *Engine) find(ctx context.Context, q ledger.Query) iter.Seq2[change.Change, error] {
 	// The slow way is right in any format, and meets any error again.
 	if len(q.AccessKeys)+len(q.Addresses) > 0 && e.CheckUpgraded(ctx) != nil {
 		return pivot.FindUnnoted(ctx, e.Store, q)
 	}
 	return pivot.Find(ctx, e.Store, q)
 }
+
+// Teams returns what says whose each resource is.
+func (e *Engine) Teams() *team.Book { return team.Open(e.Store, e.Config.Teams) }
 
 // renames are the calls that give a resource another key.
 var renames = []string{"iam:UpdateUser", "iam:UpdateGroup", "iam:UpdateServerCertificate", change.Observed.String()}

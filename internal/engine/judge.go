@@ -11,6 +11,7 @@ import (
 	"offtrail/internal/engine/namesake"
 	"offtrail/internal/engine/pivot"
 	"offtrail/internal/engine/scans"
+	"offtrail/internal/engine/team"
 	"offtrail/internal/engine/trace"
 	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
@@ -53,6 +54,10 @@ func (t *transaction) keysOf(ev *event.Event) []ledger.Address {
 	keys = append(keys, history.Address(c.Subject()), exception.Listed.Address, statusKey.Address)
 	if c.Cluster != "" {
 		keys = append(keys, namesake.Of(c.Cluster).Address)
+	}
+	if t.Live {
+		keys = append(keys, team.Keys(placeOf(c))...)
+
 	}
 	if scope, scanned := scans.ScopeOf(c.Resource, c.Account, c.Region); scanned {
 		keys = append(keys, scope.Address())
@@ -159,7 +164,7 @@ func (t *transaction) attribute(c *change.Change, l origin.Lineage) (unsettled b
 	if l.Kube != nil {
 		c.Principal = l.Kube.Name
 	}
-	c.KeysBehind = l.KeysBehind()
+	c.KeysBehind, c.RolesBehind = l.KeysBehind(), l.RolesBehind()
 	if c.Origin == change.Pipeline {
 		c.Run = origin.RunOf(t.Config, l, c.Pipeline)
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"offtrail/internal/engine/exception"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/config"
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/drift"
 )
@@ -42,18 +44,26 @@ func expiryNotice(x drift.Exception, rows []drift.Row, now time.Time) *outbox.No
 	return notice
 }
 
-// DigestDrift queues a list of the drift that is ageing, once in each of the config's periods.
+// DigestDrift queues the drift that is ageing, once in each of the config's periods. Each team that has a subscription gets a list of its own.
 func (e *Engine) DigestDrift(ctx context.Context) error {
-	return e.Reporter().Every(ctx, "drift-digest", e.Config.Drift.DigestEvery.Duration, func(time.Time) ([]outbox.Notice, error) {
+	return e.Reporter().Every(ctx, "drift-digest", e.Config.Drift.DigestEvery.Duration, func(time.Time) (notices []outbox.Notice, _ error) {
 		rows, err := e.Drift(ctx, false)
-		rows = slices.DeleteFunc(rows, func(r drift.Row) bool {
-			return r.Status == drift.Excepted || e.Now().Sub(r.Since) < e.Config.Drift.AgeingAfter.Duration
-		})
-		if err != nil || len(rows) == 0 {
-			return nil, err
+		byTeam := map[string][]drift.Row{}
+		for _, r := range rows {
+			isHeard := slices.ContainsFunc(e.Config.Alerts.Subscriptions, func(s config.Subscription) bool { return text.Among(s.ForTeams, r.Team) })
+			if name := text.When(isHeard, strings.ToLower(r.Team)); r.Status != drift.Excepted && e.Now().Sub(r.Since) >= e.Config.Drift.AgeingAfter.Duration {
+				byTeam[name] = append(byTeam[name], r)
+			}
 		}
-		title := fmt.Sprintf("Drift older than %s is open on %s", e.Config.Drift.AgeingAfter, text.Count(len(rows), "resource"))
-		return []outbox.Notice{*driftNotice("ageing-drift", title, rows, e.Now())}, nil
+		for _, name := range slices.Sorted(maps.Keys(byTeam)) {
+			title := fmt.Sprintf("Drift older than %s is open on %s", e.Config.Drift.AgeingAfter, text.Count(len(byTeam[name]), "resource"))
+			notice := driftNotice("ageing-drift", title+text.When(name != "", " of team "+name), byTeam[name], e.Now())
+			if name != "" {
+				notice.Command = append(notice.Command, "--team", name)
+			}
+			notices = append(notices, *notice)
+		}
+		return notices, err
 	})
 }
 
@@ -61,6 +71,9 @@ func driftNotice(kind, title string, rows []drift.Row, now time.Time) *outbox.No
 	n := &outbox.Notice{Kind: kind, Title: title, Severity: change.Low, Command: []string{"drift"}}
 	for _, r := range rows {
 		n.Severity = change.Medium
+		if r.Team != "" {
+			n.Teams = text.Including(n.Teams, r.Team)
+		}
 		n.Add(fmt.Sprintf("%s: %s for %s, by %s", r.Resource, r.Status, text.Age(now.Sub(r.Since)), strings.Join(r.Actors, ", ")), r.Account, r.Cluster)
 	}
 	return n

@@ -5,9 +5,11 @@ import (
 	"maps"
 	"slices"
 
+	"offtrail/internal/engine/history"
 	"offtrail/internal/engine/scans"
 	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
+	"offtrail/internal/model/change"
 )
 
 // Settle does the work that imports and interrupted runs have left. After it,
@@ -65,13 +67,22 @@ func (t *transaction) takeTasks(names []string) {
 		t.tx.Expect(work.Tasks.Key(name).Address)
 	}
 	var ids []string
+	var settling []work.Job
 	for ; t.taken < len(names) && t.agenda.Len() < size; t.taken++ {
 		for _, j := range t.agenda.Take(names[t.taken], size-t.agenda.Len()) {
 			t.agenda.Push(j)
 			if j.Kind == work.Judging && len(ids) < size {
 				ids = append(ids, j.Change())
 			}
+			if j.Kind == work.Settling {
+				t.tx.Expect(history.Address(j.History))
+				settling = append(settling, j)
+			}
 		}
 	}
 	t.prefetchStored(ids)
+	for _, j := range settling {
+		at, _ := change.ParsePosition(j.Position)
+		t.history(j.History).ExpectMoment(at)
+	}
 }

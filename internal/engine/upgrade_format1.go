@@ -40,6 +40,7 @@ func (t *transaction) carryOver(p *pendingChange) {
 		return entry.Context.MutedFields
 	})
 	c.Order, c.KeysBehind, c.Review = standing.Order, entry.Context.Lineage.KeysBehind(), t.reviewOf(c)
+	c.RolesBehind = entry.Context.Lineage.RolesBehind()
 	t.tx.PutEntry(&entry)
 	pivot.Note(t.tx, c)
 	t.noteBasis(format1)

@@ -10,6 +10,7 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/glob"
+	"offtrail/internal/model/text"
 )
 
 // Query selects changes. A zero field selects all, and a list any of its values. A store
@@ -27,6 +28,10 @@ type Query struct {
 	SessionName string
 	// AccessKeys are looked for anywhere in a change's chain.
 	AccessKeys []string
+	// Roles are too. Each is a key or a pattern.
+	Roles []string
+	// Teams is for an engine to apply, since no stored change has its team.
+	Teams []string
 	// Addresses are ranges. A whole address is a range of one.
 	Addresses []netip.Prefix
 	Pipelines []string
@@ -50,7 +55,7 @@ type Query struct {
 func (q *Query) Match(c *change.Change) bool {
 	inPeriod := !c.Time.Before(q.Since) && (q.Until.IsZero() || c.Time.Before(q.Until))
 	return inPeriod && strings.HasPrefix(c.ID, q.IDPrefix) && (q.Resource == "" || matchKey(q.Resource, c.Resource)) &&
-		q.Holds(c) && q.matchCaller(c) && q.matchDeed(c)
+		q.Holds(c) && q.HasTeam(c.Team) && q.matchCaller(c) && q.matchDeed(c)
 }
 
 // Within returns the query narrowed to a period.
@@ -69,7 +74,10 @@ func (q *Query) matchCaller(c *change.Change) bool {
 	return (q.SessionName == "" || q.SessionName == c.Session.Name) && anyOf(q.Sessions, c.SameSession) && among(q.Pipelines, c.Pipeline) &&
 		anyOf(q.Actors, func(actor string) bool { return change.IsActor(actor, c.Actor) }) &&
 		anyOf(q.AccessKeys, func(key string) bool { return slices.Contains(c.AccessKeys(), key) }) &&
-		anyOf(q.Addresses, func(p netip.Prefix) bool { return p.Contains(c.Address()) })
+		anyOf(q.Addresses, func(p netip.Prefix) bool { return p.Contains(c.Address()) }) &&
+		anyOf(q.Roles, func(role string) bool {
+			return slices.ContainsFunc(c.Roles(), func(key string) bool { return matchKey(role, key) })
+		})
 }
 
 func (q *Query) matchDeed(c *change.Change) bool {
@@ -80,7 +88,12 @@ func (q *Query) matchDeed(c *change.Change) bool {
 
 // NamesCaller reports whether the query asks about someone, and not only about some time, place or deed.
 func (q *Query) NamesCaller() bool {
-	return len(q.Actors)+len(q.Sessions)+len(q.AccessKeys)+len(q.Addresses)+len(q.Pipelines) > 0
+	return len(q.Actors)+len(q.Sessions)+len(q.AccessKeys)+len(q.Addresses)+len(q.Pipelines)+len(q.Roles) > 0
+}
+
+// HasTeam reports whether any of some teams is selected.
+func (q *Query) HasTeam(teams ...string) bool {
+	return anyOf(q.Teams, func(wanted string) bool { return text.Among(teams, wanted) })
 }
 
 func matchKey(keyOrPattern, key string) bool {

@@ -45,7 +45,7 @@ func (w *Where) HasResource(p drift.Place) bool {
 	return w.Holds(&change.Change{Resource: p.Resource, Cluster: p.Cluster, Account: p.Account, Region: p.Region})
 }
 
-// HasDrift reports whether a drifted resource is in the place, or a change behind its drift concerns that.
-func (w *Where) HasDrift(row drift.Row) bool {
-	return w.HasResource(row.Place) || slices.ContainsFunc(row.Behind(), w.Holds)
+// HasDrift reports whether a drifted resource, or a change behind its drift, concerns the query's place and teams.
+func (q *Query) HasDrift(row drift.Row) bool {
+	return q.HasTeam(row.Team, row.Holder) && (q.HasResource(row.Place) || slices.ContainsFunc(row.Behind(), q.Holds))
 }

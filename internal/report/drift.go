@@ -27,14 +27,14 @@ func openDrift(in Input) table {
 	t := table{
 		Title:   "Open drift",
 		Note:    "Changed by hand and not reconciled at the time of writing, whenever it began.",
-		Columns: []string{"Resource", "Status", "Age", "Actors", "Fields"},
+		Columns: []string{"Resource", "Status", "Severity", "Actors", "Fields"},
 	}
 	listed := map[string]bool{}
 	for _, c := range in.Changes {
 		listed[c.Resource] = true
 	}
 	for _, r := range slices.SortedFunc(slices.Values(in.Drift), func(a, b drift.Row) int {
-		return cmp.Or(slices.Index(urgency, a.Status)-slices.Index(urgency, b.Status), a.Since.Compare(b.Since), cmp.Compare(a.Resource, b.Resource))
+		return cmp.Or(slices.Index(urgency, a.Status)-slices.Index(urgency, b.Status), cmp.Compare(b.Severity, a.Severity), a.Since.Compare(b.Since), cmp.Compare(a.Resource, b.Resource))
 	}) {
 		s := resourceOf(&change.Change{Resource: r.Resource, Account: r.Account, Region: r.Region, Cluster: r.Cluster})
 		if !listed[r.Resource] { // A click would find nothing.
@@ -46,9 +46,9 @@ func openDrift(in Input) table {
 		}
 		t.Rows = append(t.Rows, []cell{
 			s.cell(),
-			{Text: string(r.Status), Badge: true, Aside: label(r.Owner)},
-			{Text: text.Age(in.Generated.Sub(r.Since))},
-			{Text: label(r.Who())},
+			{Text: string(r.Status), Badge: true, Aside: label(strings.TrimSuffix(text.Age(in.Generated.Sub(r.Since))+", "+r.Owner, ", "))},
+			{Text: r.Severity.String(), Badge: true},
+			{Text: label(r.Who()), Aside: label(text.When(r.Team != "", "team "+r.Team))},
 			{Text: label(strings.Join(fields, "; "))},
 		})
 	}

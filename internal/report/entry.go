@@ -79,9 +79,16 @@ type entry struct {
 	Kind     kind            `json:"kind"`
 	Who      string          `json:"who"`
 	Actor    string          `json:"actor"`
-	Resource string          `json:"resource"`
-	Summary  string          `json:"summary"`
-	Verdict  string          `json:"verdict"`
+	// Handle is the actor's short name, and Lane the key of its lane on the timeline.
+	Handle string   `json:"handle"`
+	Lane   string   `json:"lane"`
+	Team   string   `json:"team,omitempty"`
+	Keys   []string `json:"keys,omitempty"`
+	// Matters says that someone has to answer for it.
+	Matters  bool   `json:"matters,omitempty"`
+	Resource string `json:"resource"`
+	Summary  string `json:"summary"`
+	Verdict  string `json:"verdict"`
 	// Address is the caller's, and Run the https address of its pipeline's run.
 	Address    string     `json:"address,omitempty"`
 	Run        string     `json:"run,omitempty"`
@@ -116,6 +123,10 @@ func newEntry(c *change.Change) entry {
 	if address := c.Address(); address.IsValid() {
 		e.Address = address.String()
 	}
+	e.Handle, e.Team, e.Matters = text.Line(change.Handle(c.Actor)), text.Line(c.Team), c.NeedsAccounting()
+	for _, key := range c.AccessKeys() {
+		e.Keys = append(e.Keys, text.Line(key))
+	}
 	for _, reason := range c.Reasons {
 		e.Reasons = append(e.Reasons, text.Line(reason))
 	}
@@ -138,6 +149,7 @@ func facts(c *change.Change) [][2]string {
 		{"Outcome", c.Result()},
 		{"Resource", c.Resource},
 		{"Account", c.Where()},
+		{"Team", c.Team},
 		{"Through", c.Through()},
 		{"Session", cmp.Or(session, c.Principal)},
 		{"Access key", c.Session.AccessKey},

@@ -46,7 +46,7 @@ func (p page) Entries() iter.Seq2[int, entry] {
 	return func(yield func(int, entry) bool) {
 		for i, c := range p.Changes {
 			e := newEntry(c)
-			e.Mark = p.Timeline.markOf[c].ID
+			e.Mark, e.Lane = p.Timeline.markOf[c].ID, p.Timeline.markOf[c].lane.Key
 			if !yield(i, e) {
 				return
 			}

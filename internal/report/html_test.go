@@ -39,7 +39,7 @@ func TestPageSortsFiltersAndOpens(t *testing.T) {
 	b.count("details", 1)
 
 	b.click(".tables a")
-	contains(t, b.text("#status"), "4 of 12")
+	contains(t, b.text("#status"), "2 of 12")
 	contains(t, b.text("#filters"), "role/app-0")
 	b.click(".mark.pipeline circle")
 	b.count("details", 1)
@@ -49,7 +49,7 @@ func TestPageSortsFiltersAndOpens(t *testing.T) {
 func TestPageKeepsHostileNamesAsText(t *testing.T) {
 	b := open(t, render(t, report.HTML, hostile()))
 	for _, name := range hostileNames {
-		b.click("details:not([open]) summary")
+		b.click("details:not([open]) summary time")
 		for _, part := range []string{"#rows", "#impaired", "#standing"} {
 			contains(t, b.text(part), text.Line(name))
 		}

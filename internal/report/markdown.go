@@ -41,7 +41,7 @@ func writeMarkdown(w io.Writer, in Input) error {
 	d.heading(o)
 	d.impaired(o)
 	d.incident(o.Incident)
-	for _, t := range o.Standing {
+	for _, t := range slices.Concat(o.Trend, o.Standing) {
 		d.table(t.cut(standingBytes))
 	}
 	if len(o.Changes) > 0 {
@@ -97,7 +97,7 @@ func (d *document) timeline(t timeline) {
 	d.header("Actor", "Changes", period(t.From, t.To))
 	for _, l := range t.Lanes {
 		strip := slices.Repeat([]string{"·"}, markdownSlots)
-		for _, m := range l.Marks {
+		for _, m := range l.Layered() {
 			strip[m.Slot] = m.Kind().Glyph()
 		}
 		d.row(named(l.Name, l.Aside), number(l.Count), "`"+strings.Join(strip, "")+"`")

@@ -27,6 +27,7 @@ type overview struct {
 	ImpairedNote string
 	// Standing is open drift and exceptions, which do not depend on Changes.
 	Standing, Tables []table
+	Trend            []table
 	// Title names the report, and Incident is set if it is of one.
 	Title    string
 	Incident *incidentView
@@ -45,6 +46,7 @@ const listedImpaired, listedAccounts = 10, 4
 
 func newOverview(in Input) overview {
 	o := overview{Filters: text.Line(in.Filters), Generated: stamp(in.Generated) + " UTC", Standing: standing(in)}
+	o.Trend = in.Trend.tables(in.Drift, in.Generated)
 	o.Title, o.Incident = "Change report", viewOf(in.Incident)
 	if o.Incident != nil {
 		o.Title = "Incident report"

@@ -91,7 +91,7 @@ func anAddressIsALink(b tab) {
 }
 
 func anActorIsNotAResource(b tab) {
-	for link, count := range map[string]string{".name": "30 of", ".tables section:last-child": "30 of", ".tables section:first-child": "20 of"} {
+	for link, count := range map[string]string{".name": "30 of", ".tables section:last-child": "27 of", ".tables section:first-child": "20 of"} {
 		b.click(link + ` a[title="` + samARN + `"]`)
 		contains(b.t, b.text("#status"), count)
 		b.focused("#changes-title")
@@ -242,5 +242,5 @@ func phone(b tab) {
 	want(b, `[...document.querySelectorAll(".tables :is(th, td)")].every((cell) => cell.checkVisibility())`, true)
 	contains(b.t, b.text(".tables"), "Latest (UTC)")
 	want(b, `[...document.querySelector("#standing tbody tr").cells].map((td) => getComputedStyle(td, "::before").content).join()`,
-		`"Resource","Status","Age","Actors","Fields"`)
+		`"Resource","Status","Severity","Actors","Fields"`)
 }

@@ -45,6 +45,14 @@ func actorOf(c *change.Change) subject {
 	return subject{text.Line(cmp.Or(c.Actor, "unknown")), label(cmp.Or(c.Who(), "unknown")), label(resource.Account(c.Actor)), "actor"}
 }
 
+// laneOf gives all the sessions of a controller or a role one lane.
+func laneOf(c *change.Change) subject {
+	if name := c.Workload(); name != c.Actor {
+		return subject{text.Line(name), label(change.ShortActor(name)), label(resource.Account(name)), "lane"}
+	}
+	return actorOf(c)
+}
+
 func resourceOf(c *change.Change) subject {
 	place := c.Account
 	if c.Cluster != "" { // IAM is global, but a cluster's name may recur in each region.
@@ -132,7 +140,7 @@ func ranking(title, noun string, ranked []*tally) table {
 	}
 	for _, r := range ranked[:min(len(ranked), rankingRows)] {
 		t.Rows = append(t.Rows, []cell{
-			r.cell(),
+			{Text: r.Name, Aside: r.Aside, Key: r.Key, Link: r.Link() + "&matters=yes"},
 			{Text: number(r.changes)},
 			{Text: r.worst.String(), Badge: true},
 			{Text: minute(r.last)},

@@ -24,6 +24,7 @@ type Input struct {
 	Exceptions drift.Exceptions
 	// Inventory is what exists at the time of writing, if that is known.
 	Inventory []inventory.Row
+	Trend     Trend
 	// Incident is set for the report of one. It takes the place of Drift, Exceptions and Inventory.
 	Incident *Incident
 	// Filters says in words how the changes were selected. It is empty if they are all that the ledger holds.

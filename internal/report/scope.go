@@ -16,11 +16,11 @@ import (
 // and regions. Its other filters are about changes, and do not apply.
 func (in *Input) Scope(q ledger.Query) {
 	in.Drift = slices.DeleteFunc(in.Drift, func(r drift.Row) bool { return !q.HasDrift(r) })
-	in.Inventory = slices.DeleteFunc(in.Inventory, func(r inventory.Row) bool { return !r.IsIn(q.Where) })
+	in.Inventory = slices.DeleteFunc(in.Inventory, func(r inventory.Row) bool { return !r.IsIn(q) })
 	in.Exceptions = slices.DeleteFunc(in.Exceptions, func(e drift.Exception) bool {
 		return !slices.ContainsFunc(in.Drift, func(r drift.Row) bool { return e.Covers(r.Resource) }) &&
 			!slices.ContainsFunc(in.Changes, func(c change.Change) bool { return !c.Action.IsDecision() && e.Covers(c.Resource) }) &&
-			!concerns(e, q)
+			(len(q.Teams) > 0 || q.NamesCaller() || !concerns(e, q))
 	})
 }
 

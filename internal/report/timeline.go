@@ -11,8 +11,8 @@ import (
 	"offtrail/internal/model/text"
 )
 
-// timeline has a lane per actor. Time is cut into slots, and a lane's changes
-// in one slot share a mark, so its size does not grow with their number.
+// timeline has a lane per actor. Time is cut into slots. A few changes in one slot are stacked, and
+// many share a mark, so its size does not grow with their number.
 type timeline struct {
 	From, To time.Time
 	Ticks    []tick
@@ -31,6 +31,8 @@ type lane struct {
 	Count int
 	// Marks are in order of time.
 	Marks []*mark
+	// Rows is the height of its tallest stack.
+	Rows int
 }
 
 type mark struct {
@@ -38,7 +40,18 @@ type mark struct {
 	// Gravest gives the mark its look and its place.
 	Gravest *change.Change
 	Percent float64
+	// Row is its place in a stack.
+	Row  int
+	lane *lane
 }
+
+// Y is in pixels from the top of the lane.
+func (m *mark) Y() int { return laneMargin + m.Row*rowHeight }
+
+// Height is in pixels.
+func (l *lane) Height() int { return 2*laneMargin + (l.Rows-1)*rowHeight }
+
+const laneMargin, rowHeight = 18, 16
 
 // Kind is how the mark is drawn.
 func (m *mark) Kind() kind { return kindOf(m.Gravest) }
@@ -68,7 +81,13 @@ func (l *lane) Layered() []*mark {
 	return slices.SortedStableFunc(slices.Values(l.Marks), func(a, b *mark) int { return b.Kind().compare(a.Kind()) })
 }
 
-const maxLanes, maxTicks = 25, 7
+const (
+	maxLanes, maxTicks = 25, 7
+	// maxStack is the most changes in a slot that each have a mark, in a lane of at most maxStacked.
+	maxStack, maxStacked = 12, 100
+	// otherLanes is the key of the lane that the rest share.
+	otherLanes = "(others)"
+)
 
 // newTimeline lays out changes, which are oldest first.
 func newTimeline(changes []*change.Change, slots int) timeline {
@@ -77,41 +96,55 @@ func newTimeline(changes []*change.Change, slots int) timeline {
 	}
 	t := timeline{markOf: make(map[*change.Change]*mark, len(changes))}
 	t.scale(changes[0].Time, changes[len(changes)-1].Time)
-	laneOf := t.assignLanes(changes)
+	lanes := t.assignLanes(changes)
+	type place struct {
+		lane *lane
+		slot int
+	}
+	placeOf := func(c *change.Change) place {
+		return place{lanes[laneOf(c).Key], min(int(t.percent(c.Time)/100*float64(slots)), slots-1)}
+	}
+	crowd := map[place]int{}
+	for _, c := range changes {
+		crowd[placeOf(c)]++
+		placeOf(c).lane.Count++
+	}
 	for i, c := range changes {
-		l, percent := laneOf[actorOf(c).Key], t.percent(c.Time)
-		slot := min(int(percent/100*float64(slots)), slots-1)
-		if len(l.Marks) == 0 || l.Marks[len(l.Marks)-1].Slot != slot {
-			l.Marks = append(l.Marks, &mark{ID: i, Slot: slot})
+		at := placeOf(c)
+		l := at.lane
+		switch last := len(l.Marks) - 1; {
+		case last < 0 || l.Marks[last].Slot != at.slot:
+			l.Marks = append(l.Marks, &mark{ID: i, Slot: at.slot, lane: l})
+		case crowd[at] <= maxStack && l.Count <= maxStacked:
+			l.Marks = append(l.Marks, &mark{ID: i, Slot: at.slot, lane: l, Row: l.Marks[last].Row + 1})
 		}
 		m := l.Marks[len(l.Marks)-1]
 		if m.Gravest == nil || byGravity(c, m.Gravest) < 0 {
-			m.Gravest, m.Percent = c, percent
+			m.Gravest, m.Percent = c, t.percent(c.Time)
 		}
 		m.Count++
-		l.Count++
-		t.markOf[c] = m
+		l.Rows, t.markOf[c] = max(l.Rows, m.Row+1), m
 	}
 	return t
 }
 
 // assignLanes gives a lane to each actor, gravest first. Past maxLanes, they share the last.
 func (t *timeline) assignLanes(changes []*change.Change) map[string]*lane {
-	actors := tallies(changes, actorOf)
+	actors := tallies(changes, laneOf)
 	slices.SortFunc(actors, func(a, b *tally) int {
 		return cmp.Or(b.impaired-a.impaired, b.alerts-a.alerts, b.manual-a.manual, b.changes-a.changes, cmp.Compare(a.Key, b.Key))
 	})
-	laneOf := map[string]*lane{}
+	byKey := map[string]*lane{}
 	for i, actor := range actors {
 		switch rest := len(actors) - i; {
 		case i == maxLanes-1 && rest > 1:
-			t.Lanes = append(t.Lanes, &lane{subject: subject{Name: number(rest) + " other actors"}})
+			t.Lanes = append(t.Lanes, &lane{subject: subject{Key: otherLanes, Name: number(rest) + " other actors", filter: "lane"}})
 		case i < maxLanes:
 			t.Lanes = append(t.Lanes, &lane{subject: actor.subject})
 		}
-		laneOf[actor.Key] = t.Lanes[len(t.Lanes)-1]
+		byKey[actor.Key] = t.Lanes[len(t.Lanes)-1]
 	}
-	return laneOf
+	return byKey
 }
 
 const day = 24 * time.Hour

@@ -23,6 +23,9 @@ type conclusions struct {
 	Overwrites     []change.Overwrite `json:"overwrites,omitempty"`
 	Unapproved     []string           `json:"unapproved,omitempty"`
 	Reached        string             `json:"reached,omitempty"`
+	Unmapped       []string           `json:"also_set,omitempty"`
+	Team           string             `json:"team,omitempty"`
+	RolesBehind    []string           `json:"roles_behind,omitempty"`
 	OtherResources []string           `json:"other_resources,omitempty"`
 	OtherAccounts  []string           `json:"other_accounts,omitempty"`
 	RenamedTo      string             `json:"renamed_to,omitempty"`
@@ -46,5 +49,6 @@ func conclusionsOf(c *change.Change) *conclusions {
 		Partial: c.Partial, Gap: c.Gap, Muted: c.Muted, Deploy: c.Deploy,
 		Exception: c.Exception, Review: c.Review, Overwrites: c.Overwrites, Unapproved: c.Unapproved, Reached: c.Reached,
 		OtherResources: c.OtherResources, OtherAccounts: c.OtherAccounts, RenamedTo: c.RenamedTo,
+		Unmapped: c.Unmapped, Team: c.Team, RolesBehind: c.RolesBehind,
 	}
 }

@@ -20,6 +20,8 @@ type Notice struct {
 	// Accounts and Clusters are those that it concerns.
 	Accounts []string `json:"accounts,omitempty"`
 	Clusters []string `json:"clusters,omitempty"`
+	// Teams are those that it is for, besides whoever takes every team's alerts.
+	Teams []string `json:"teams,omitempty"`
 	// ForAll sends it past every filter, and to the alarms' topic too.
 	ForAll bool `json:"for_all,omitempty"`
 	// Command has the arguments of the offtrail command that shows more.

@@ -25,9 +25,9 @@ var Changes = table.List[change.Change]{
 	Columns: []ChangeColumn{
 		{Name: "time (UTC)", Value: func(c change.Change) string { return c.Time.Format(time.DateTime) }},
 		{Name: "id", Value: func(c change.Change) string { return ShortID(c.ID) }},
-		{Name: "severity", Value: func(c change.Change) string { return c.Severity.String() }, Color: func(c change.Change) table.Color { return severityColors[c.Severity] }},
+		{Name: "severity", Value: func(c change.Change) string { return c.Severity.String() }, Color: func(c change.Change) table.Color { return SeverityColors[c.Severity] }},
 		{Name: "origin", Value: func(c change.Change) string { return string(c.Origin) }, Color: func(c change.Change) table.Color { return OriginColors[c.Origin] }},
-		{Name: "actor", Value: func(c change.Change) string { return c.Who() }, Min: 18},
+		{Name: "actor", Value: func(c change.Change) string { return change.Brief(cmp.Or(c.Controller, c.Actor)) }, Min: 18},
 		{Name: "channel", Value: func(c change.Change) string { return string(c.Channel) }, Spare: true},
 		{Name: "account", Value: func(c change.Change) string { return c.Account }, Spare: true},
 		{Name: "summary", Value: func(c change.Change) string { return c.Summary }, Min: 70, Below: true},
@@ -57,6 +57,7 @@ var Changes = table.List[change.Change]{
 		{Name: "exception", Value: func(c change.Change) string { return c.Exception.Words() }},
 		{Name: "review", Value: func(c change.Change) string { return c.Review.Words() }},
 		{Name: "run", Value: func(c change.Change) string { return cmp.Or(c.Run.URL, c.Run.ID) }},
+		{Name: "team", Value: func(c change.Change) string { return c.Team }},
 	},
 }
 
@@ -71,7 +72,8 @@ func WithReached(list table.List[change.Change]) table.List[change.Change] {
 }
 
 var (
-	severityColors = map[change.Severity]table.Color{change.Critical: table.Alarm, change.High: table.Red, change.Medium: table.Yellow, change.Info: table.Faint}
+	// SeverityColors has the colour of each severity.
+	SeverityColors = map[change.Severity]table.Color{change.Critical: table.Alarm, change.High: table.Red, change.Medium: table.Yellow, change.Info: table.Faint}
 	// OriginColors has the colour of each origin.
 	OriginColors = map[change.Origin]table.Color{change.Manual: table.Yellow, change.Pipeline: table.Green, change.Service: table.Faint}
 )
@@ -81,7 +83,7 @@ func ShortID(id string) string { return strings.ToValidUTF8(id[:min(len(id), 8)]
 
 // Headline returns a change's first line, with its severity in colour.
 func Headline(out table.Terminal, c *change.Change) string {
-	severity := out.Paint(severityColors[c.Severity], "["+strings.ToUpper(c.Severity.String())+"]")
+	severity := out.Paint(SeverityColors[c.Severity], "["+strings.ToUpper(c.Severity.String())+"]")
 	return severity + " " + out.Paint(table.Bold, alert.Headline(c)) + "\n"
 }
 

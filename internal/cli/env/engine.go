@@ -144,7 +144,7 @@ func (l *Ledger) runReading(ctx context.Context, eng *engine.Engine, p purpose, 
 	switch {
 	case c.deployed || !stale.Due() || p == Previews && !stale.Format || p == Lists && !isLocal:
 		return work(eng)
-	case isLocal && !local.ReadOnly() && !c.differ() && p != Previews:
+	case isLocal && !local.ReadOnly() && !c.differ() && (c.own != nil || !stale.Config) && p != Previews:
 	default:
 		copied, err := l.copyOf(ctx, eng)
 		if err != nil {

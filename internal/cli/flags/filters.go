@@ -49,6 +49,8 @@ func AddFilters(streams *env.IO, cmd *cobra.Command) *Filters {
 	f.Place.Add(flags)
 	flags.Var(List("keys", &q.AccessKeys, parseAccessKey), "access-key", "by these access keys, anywhere in the session chain")
 	flags.Var(List("addresses", &q.Addresses, parseAddress), "ip", "from these addresses or ranges: 192.0.2.66, 192.0.2.0/24")
+	flags.Var(List("roles", &q.Roles, parseRole), "role", "through these roles, anywhere in the session chain: a name, an ARN or a pattern")
+	AddTeams(flags, &q.Teams)
 	flags.Var(List("names", &q.Pipelines, ParseName), "pipeline", "by these pipelines")
 
 	flags.Var(List("calls", &q.Actions, parseAction), "action", "by these calls: iam:CreateRole, CreateRole, 'eks:*'")
@@ -211,9 +213,10 @@ func FindEntry(ctx context.Context, store ledger.Store, id string) (*ledger.Entr
 // MatchingDrift returns the rows in which a change that matches the query has had a hand.
 func (f *Filters) MatchingDrift(ctx context.Context, eng *engine.Engine, q ledger.Query, all []drift.Row) ([]drift.Row, error) {
 	rows := slices.DeleteFunc(slices.Clone(all), func(r drift.Row) bool { return !q.HasDrift(r) })
-	if len(rows) == 0 || f.Only("resource", "cluster", "account", "region") {
+	if len(rows) == 0 || f.Only("resource", "cluster", "account", "region", "team") {
 		return rows, nil
 	}
+	q.Teams = nil // The rows have been chosen by theirs.
 	ids := map[string]bool{}
 	for c, err := range f.Find(ctx, eng, q) {
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"offtrail/internal/cli/display"
 	"offtrail/internal/cli/table"
 	"offtrail/internal/model/text"
 )
@@ -83,4 +84,11 @@ func Require(cmd *cobra.Command, flags ...string) {
 // Single is a flag that takes one value.
 func Single[T any](kind string, to *T, parse func(string) (T, error)) pflag.Value {
 	return &parsed{kind: kind, set: func(s string) (err error) { *to, err = parse(s); return err }}
+}
+
+// AddBy adds --by.
+func AddBy(cmd *cobra.Command, to *[]display.Key) {
+	parse := func(s string) (display.Key, error) { return OneOf(s, display.Keys()) }
+	cmd.Flags().Var(List("keys", to, parse), "by", "count by these, in place of listing: "+text.Join(display.Keys()))
+	Complete(cmd, "by", display.Keys())
 }

@@ -31,7 +31,7 @@ func (f *Filters) Hint(cfg *config.Config) {
 		f.io.Warn("A key is matched whole. The ledger has only writes, and links a session to a key only through its STS record; try --actor with the key's user too.")
 	}
 	if len(f.actors) > 0 && rightFlag(f.actors[0]) == "" {
-		f.io.Warn("An actor is the person or workload at the start of a session chain, and not a role that they used.")
+		f.io.Warn("An actor is the person or workload at the start of a session chain, and not a role that they used; --role finds that.")
 	}
 	for _, value := range slices.Concat(f.actors, f.resources) {
 		if glob.IsPattern(value) && !strings.HasPrefix(value, "*") && !strings.HasPrefix(value, "arn:") {

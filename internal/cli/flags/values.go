@@ -98,3 +98,17 @@ func names(kind string, to *[]string) pflag.Value {
 		return split.Set(values)
 	}}
 }
+
+// parseRole returns a role's key, or a pattern for those of its name.
+func parseRole(s string) (string, error) {
+	if strings.HasPrefix(s, "arn:") {
+		return resource.PrincipalKey(s), nil
+	}
+	name, err := ParseName(resource.Name(s))
+	return "*:role/" + name, err
+}
+
+// AddTeams adds --team.
+func AddTeams(flags *pflag.FlagSet, to *[]string) {
+	flags.Var(List("names", to, ParseName), "team", "of these teams")
+}

@@ -79,7 +79,9 @@ func From(ctx context.Context, store ledger.Store) (*Proposal, error) {
 	}
 	proposal := s.propose(trusts)
 	proposal.region = cmp.Or(append(ofClusters.top(), regions.top()...)...)
-	return proposal, nil
+	var err error
+	proposal.teams, err = teamsIn(ctx, store)
+	return proposal, err
 }
 
 func writesTrust(c *change.Change) bool {

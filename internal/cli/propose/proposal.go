@@ -16,6 +16,7 @@ type Proposal struct {
 	entries []entry
 	// others has the other roles that made changes.
 	others []*evidence
+	teams  []taggedTeam
 	// region is where most changes to clusters were made or, if none was, most changes.
 	region string
 }
@@ -67,6 +68,7 @@ func (p *Proposal) YAML() string {
 			}
 		}
 	}
+	p.writeTeams(line)
 	if p.region != "" {
 		line("")
 		line("deploy:")

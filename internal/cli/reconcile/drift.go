@@ -1,9 +1,9 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,7 +14,9 @@ import (
 	"offtrail/internal/cli/table"
 	"offtrail/internal/engine"
 	"offtrail/internal/engine/evidence"
+	"offtrail/internal/iac/advice"
 	"offtrail/internal/iac/terraform"
+	"offtrail/internal/model/change"
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/drift"
 )
@@ -26,9 +28,12 @@ type driftOptions struct {
 
 	from flags.States
 	*flags.Filters
-	closed bool
-	gate   bool
-	format table.Format
+	at        time.Time
+	counts    display.Counts
+	forecasts bool
+	closed    bool
+	gate      bool
+	format    table.Format
 }
 
 func driftCommand(e *env.Env) *cobra.Command {
@@ -36,7 +41,8 @@ func driftCommand(e *env.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "drift",
 		Short: "List the resources that were changed by hand and not yet reconciled",
-		Long: `List the resources that were changed by hand and not yet reconciled, oldest first.
+		Long: `List the resources that were changed by hand and not yet reconciled, each with its
+severity, its team and one next step. A table has the gravest first.
 
 Drift is open until it is reverted, written by a pipeline, or closed with
 'offtrail resolve'. Under 'offtrail except' it is excepted, and then expired.
@@ -44,7 +50,9 @@ Drift is open until it is reverted, written by a pipeline, or closed with
 The filters keep the rows in which a matching change has had a hand. With --state,
 one --cluster also names the cluster that kubernetes_* resources are in.`,
 		Example: `  offtrail drift --exit-code
-  offtrail drift --actor dana --severity high`,
+  offtrail drift --team payments --state prod.tfstate
+  offtrail drift --at 2026-12-01 --by team
+  offtrail drift --forecast`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if len(o.from.Paths) > 0 {
@@ -59,6 +67,13 @@ one --cluster also names the cluster that kubernetes_* resources are in.`,
 	}
 	cmd.Flags().BoolVar(&o.closed, "all", false, "also list drift that has closed")
 	cmd.Flags().BoolVar(&o.gate, "exit-code", false, "exit 2 if any drift is open or expired, or else 1 if the ledger lacks the evidence to say")
+	cmd.Flags().BoolVar(&o.forecasts, "forecast", false, "rank what is likely to be changed by hand in the next week")
+	flags.AddMoment(cmd, &o.at, "at", flags.Ago, "as it stood at this time")
+	flags.AddBy(cmd, &o.counts.By)
+	cmd.MarkFlagsMutuallyExclusive("at", "all")
+	for _, other := range []string{"all", "by", "exit-code"} {
+		cmd.MarkFlagsMutuallyExclusive("forecast", other)
+	}
 	o.Filters = flags.AddFilters(o.io, cmd)
 	o.from.AddPaths(cmd)
 	flags.AddOutput(cmd, &o.format)
@@ -70,7 +85,15 @@ func (o *driftOptions) drift(ctx context.Context, eng *engine.Engine, states ter
 	if err != nil {
 		return err
 	}
-	all, err := eng.Drift(ctx, o.closed)
+	if o.forecasts {
+		return o.forecast(ctx, eng, q)
+	}
+	var all []drift.Row
+	if o.at.IsZero() {
+		all, err = eng.Drift(ctx, o.closed)
+	} else {
+		all, err = eng.DriftAt(ctx, o.at)
+	}
 	if err != nil {
 		return err
 	}
@@ -78,10 +101,12 @@ func (o *driftOptions) drift(ctx context.Context, eng *engine.Engine, states ter
 	if err != nil {
 		return err
 	}
-	for i, row := range rows {
-		rows[i].Address, rows[i].Managed = states.Locate(row.Place)
+	if o.counts.By != nil {
+		err = o.count(rows)
+	} else {
+		err = o.list(ctx, eng, rows, states)
 	}
-	if _, err := o.driftList(rows).Print(o.io.Out, o.format, table.Rows(rows)); err != nil {
+	if err != nil {
 		return err
 	}
 	ans := env.Answer{Gates: o.gate, Found: slices.ContainsFunc(rows, failsGate)}
@@ -92,54 +117,51 @@ func (o *driftOptions) drift(ctx context.Context, eng *engine.Engine, states ter
 		ans.None = "No drift matches. Without the filters, it lists " + text.Count(len(all), "resource") + "."
 		defer o.Hint(eng.Config)
 	}
-	return o.io.Vouch(ctx, eng, evidence.About(q), ans)
+	about := evidence.About(q)
+	if !o.at.IsZero() {
+		about.Since, about.Until = cmp.Or(about.Since, o.at), o.at.Add(time.Microsecond)
+	}
+	return o.io.Vouch(ctx, eng, about, ans)
+}
+
+// count takes each row for its last change, in the week in which its drift began.
+func (o *driftOptions) count(rows []drift.Row) error {
+	for _, row := range rows {
+		c := change.Change{Verdict: change.Verdict{Origin: change.Manual, Actor: row.Actor}}
+		if behind := row.Behind(); len(behind) > 0 {
+			c = *slices.MaxFunc(behind, change.Compare)
+		}
+		c.Time, c.Team, c.Resource, c.Account, c.Cluster = row.Since, row.Team, row.Resource, row.Account, row.Cluster
+		o.counts.Add(&c)
+	}
+	return o.counts.Print(o.io.Out, o.format)
+}
+
+func (o *driftOptions) list(ctx context.Context, eng *engine.Engine, rows []drift.Row, states terraform.States) (err error) {
+	lines := make([]driftLine, len(rows))
+	for i, row := range rows {
+		lines[i].Row = row
+		lines[i].Address, lines[i].Managed = states.Locate(row.Place)
+	}
+	if o.format == table.Text {
+		lines = foldDrift(lines)
+	}
+	for i, line := range lines {
+		// What stood at another time may not stand now.
+		if failsGate(line.Row) && o.at.IsZero() && line.like == nil {
+			if lines[i].Next, err = advice.For(ctx, eng, line.Row, states); err != nil {
+				return err
+			}
+		}
+	}
+	_, err = o.driftList(lines).Print(o.io.Out, o.format, table.Rows(lines))
+	if len(lines) == 1 && o.format == table.Text && len(lines[0].Next.Lines) > 0 {
+		o.io.Print("\n" + o.io.Out.Paint(table.Bold, "Next") + "\n")
+		for _, line := range lines[0].Next.Lines {
+			o.io.Say("%s", line)
+		}
+	}
+	return err
 }
 
 func failsGate(r drift.Row) bool { return r.Status == drift.Open || r.Status == drift.Expired }
-
-type driftColumn = table.Column[drift.Row]
-
-var statusColors = map[drift.Status]table.Color{drift.Open: table.Yellow, drift.Expired: table.Red, drift.Excepted: table.Green}
-
-func (o *driftOptions) driftList(rows []drift.Row) table.List[drift.Row] {
-	var (
-		status   = driftColumn{Name: "status", Value: func(r drift.Row) string { return string(r.Status) }, Color: func(r drift.Row) table.Color { return statusColors[r.Status] }}
-		resource = driftColumn{Name: "resource", Value: func(r drift.Row) string { return r.Resource }, Min: 60}
-		owner    = driftColumn{Name: "owner", Value: func(r drift.Row) string { return r.Owner }, Min: 8}
-		address  = driftColumn{Name: "address", Value: display.Address, Min: 24}
-		fields   = driftColumn{Name: "fields", Value: fieldsOf, Min: 70, Below: true}
-	)
-	list := table.List[drift.Row]{
-		Columns: []driftColumn{
-			status, {Name: "age", Value: func(r drift.Row) string { return text.Age(time.Now().Sub(r.Since)) }},
-			{Name: "actors", Value: drift.Row.Who, Min: 18}, resource,
-		},
-		CSV: []driftColumn{
-			resource, status, {Name: "since", Value: func(r drift.Row) string { return display.Time(r.Since, time.RFC3339) }},
-			{Name: "actor", Value: func(r drift.Row) string { return r.Actor }}, owner,
-			{Name: "until", Value: func(r drift.Row) string { return display.Time(r.Until, time.RFC3339) }},
-			{Name: "reason", Value: func(r drift.Row) string { return r.Reason }}, address, fields,
-			{Name: "actors", Value: func(r drift.Row) string { return strings.Join(r.Actors, "; ") }},
-			{Name: "ticket", Value: func(r drift.Row) string { return r.Ticket }},
-		},
-	}
-	if slices.ContainsFunc(rows, func(r drift.Row) bool { return r.Owner != "" }) {
-		list.Columns = append(list.Columns, owner, driftColumn{Name: "until (UTC)", Value: func(r drift.Row) string { return display.Time(r.Until, "2006-01-02 15:04") }})
-	}
-	if slices.ContainsFunc(rows, func(r drift.Row) bool { return r.Managed != nil }) {
-		list.Columns = append(list.Columns, address)
-	}
-	list.Columns = append(list.Columns, fields)
-	return list
-}
-
-func fieldsOf(r drift.Row) string {
-	words := make([]string, len(r.Fields))
-	for i, item := range r.Fields {
-		words[i] = text.Clip(item.String(), 200)
-		if r.Status == drift.Open && item.Exception != nil {
-			words[i] += " (owned by " + item.Exception.Owner + " until " + display.Time(item.Exception.Until, time.DateOnly) + ")"
-		}
-	}
-	return strings.Join(words, "; ")
-}

@@ -73,7 +73,7 @@ func (o *reportOptions) audit(ctx context.Context, eng *engine.Engine) error {
 // population writes every change of an audit as CSV, and adds each to the report.
 func population(ctx context.Context, eng *engine.Engine, r *audit.Report, w io.Writer) error {
 	digest := sha256.New()
-	list := table.List[change.Change]{Columns: append(slices.Clip(display.Changes.CSV),
+	list := table.List[change.Change]{Columns: append(slices.Clone(display.Changes.CSV[:len(display.Changes.CSV)-1]), // A team follows today's tags, which would alter the digest.
 		display.ChangeColumn{Name: "class", Value: func(c change.Change) string { return string(audit.AccountOf(&c).Class) }},
 		display.ChangeColumn{Name: "answered_by", Value: func(c change.Change) string { return audit.AccountOf(&c).Who }},
 		display.ChangeColumn{Name: "why", Value: func(c change.Change) string { return audit.AccountOf(&c).Why }},

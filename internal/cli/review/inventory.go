@@ -15,6 +15,7 @@ import (
 	"offtrail/internal/engine/evidence"
 	"offtrail/internal/iac/inventory"
 	"offtrail/internal/iac/terraform"
+	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/text"
 )
@@ -27,6 +28,7 @@ type inventoryOptions struct {
 	flags.States
 	flags.Place
 	statuses []inventory.Status
+	teams    []string
 	gate     bool
 	format   table.Format
 }
@@ -55,6 +57,7 @@ One --cluster also says which cluster a state's kubernetes_* resources are in.`,
 	}
 	o.AddPaths(cmd)
 	o.Place.Add(cmd.Flags())
+	flags.AddTeams(cmd.Flags(), &o.teams)
 	cmd.Flags().Var(flags.List("statuses", &o.statuses, func(s string) (inventory.Status, error) { return flags.OneOf(s, inventory.Statuses) }),
 		"status", "only of these statuses: "+text.Join(inventory.Statuses))
 	flags.Complete(cmd, "status", inventory.Statuses)
@@ -72,13 +75,13 @@ func (o *inventoryOptions) inventory(ctx context.Context, eng *engine.Engine, st
 	if err != nil {
 		return err
 	}
-	rows := slices.DeleteFunc(taken.Rows, func(r inventory.Row) bool { return !r.IsIn(where) })
+	rows := slices.DeleteFunc(taken.Rows, func(r inventory.Row) bool { return !r.IsIn(ledger.Query{Where: where, Teams: o.teams}) })
 	tally := inventory.Tally(rows)
 	rows = slices.DeleteFunc(rows, func(r inventory.Row) bool { return len(o.statuses) > 0 && !slices.Contains(o.statuses, r.Status) })
-	if _, err := inventoryList(len(states) > 0).Print(o.io.Out, o.format, table.Rows(rows)); err != nil {
+	if _, err := inventoryList(len(states) > 0, slices.ContainsFunc(rows, func(r inventory.Row) bool { return r.Team != "" })).Print(o.io.Out, o.format, table.Rows(rows)); err != nil {
 		return err
 	}
-	assessed, err := evidence.Check(ctx, eng, evidence.Question{Where: where})
+	assessed, err := evidence.Check(ctx, eng, evidence.Question{Where: where, Teams: o.teams})
 	if err != nil {
 		return err
 	}
@@ -102,11 +105,12 @@ var inventoryColors = map[inventory.Status]table.Color{
 	inventory.Managed: table.Green, inventory.Drifted: table.Yellow, inventory.Unmanaged: table.Yellow, inventory.Missing: table.Red, inventory.Service: table.Faint,
 }
 
-func inventoryList(withStates bool) table.List[inventory.Row] {
+func inventoryList(withStates, withTeams bool) table.List[inventory.Row] {
 	var (
 		status  = inventoryColumn{Name: "status", Value: func(r inventory.Row) string { return string(r.Status) }, Color: func(r inventory.Row) table.Color { return inventoryColors[r.Status] }}
 		key     = inventoryColumn{Name: "resource", Value: func(r inventory.Row) string { return r.Resource }, Min: 60}
 		address = inventoryColumn{Name: "address", Value: func(r inventory.Row) string { return r.Address }, Min: 24}
+		team    = inventoryColumn{Name: "team", Value: func(r inventory.Row) string { return r.Team }, Min: 8}
 	)
 	list := table.List[inventory.Row]{
 		Columns: []inventoryColumn{status, key},
@@ -114,7 +118,11 @@ func inventoryList(withStates bool) table.List[inventory.Row] {
 			key, status, address, {Name: "owner", Value: func(r inventory.Row) string { return r.Owner }}, {Name: "differences", Value: differencesOf},
 			{Name: "drift", Value: func(r inventory.Row) string { return strings.Join(r.Drift, "; ") }},
 			{Name: "dangers", Value: func(r inventory.Row) string { return strings.Join(r.Dangers, "; ") }},
+			team,
 		},
+	}
+	if withTeams {
+		list.Columns = append(list.Columns, team)
 	}
 	if withStates {
 		list.Columns = append(list.Columns, address)

@@ -23,6 +23,7 @@ import (
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/text"
 	"offtrail/internal/report"
+	"offtrail/internal/rules/drift"
 )
 
 // reportFile takes the HTML that would otherwise flood a terminal.
@@ -132,7 +133,7 @@ func (o *reportOptions) reportInput(ctx context.Context, eng *engine.Engine) (re
 		return in, err
 	}
 	eng.Now = func() time.Time { return in.Generated } // So that drift and exceptions agree on what has expired.
-	if in.Drift, err = eng.Drift(ctx, false); err != nil {
+	if in.Drift, err = eng.Drift(ctx, true); err != nil {
 		return in, err
 	}
 	if q.NamesCaller() {
@@ -140,6 +141,10 @@ func (o *reportOptions) reportInput(ctx context.Context, eng *engine.Engine) (re
 			return in, err
 		}
 	}
+	if in.Trend, err = trendOf(ctx, eng, q, in.Drift); err != nil {
+		return in, err
+	}
+	in.Drift = slices.DeleteFunc(in.Drift, func(r drift.Row) bool { return r.Status.Closed() })
 	if in.Exceptions, err = eng.Exceptions(ctx); err != nil {
 		return in, err
 	}
@@ -190,4 +195,24 @@ func (o *reportOptions) incident(ctx context.Context, eng *engine.Engine, q ledg
 	}
 	steps, err := restore.Plan(ctx, eng.Store, in)
 	return &report.Incident{Incident: in, Aftermath: aftermath, Reads: o.logs.Extent(), Script: restore.Script(steps)}, err
+}
+
+// trendOf reaches back before a short period, since a week alone shows none.
+func trendOf(ctx context.Context, eng *engine.Engine, q ledger.Query, rows []drift.Row) (trend report.Trend, _ error) {
+	until := cmp.Or(q.Until, eng.Now())
+	if start := until.AddDate(0, 0, -7*report.TrendWeeks); q.Since.After(start) {
+		q.Since = start
+	}
+	for c, err := range eng.Find(ctx, q) {
+		if err != nil {
+			return trend, err
+		}
+		trend.Add(&c)
+	}
+	for _, row := range rows {
+		if q.HasDrift(row) {
+			trend.AddClosed(row, q.Since, until)
+		}
+	}
+	return trend, nil
 }

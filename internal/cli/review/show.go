@@ -53,7 +53,7 @@ what still stands of it and, with --state, an import block.`,
 				return err
 			}
 			return o.ledger.WithEngine(cmd.Context(), env.MustExist, env.Lists, func(eng *engine.Engine) error {
-				switch entry, err := flags.FindEntry(cmd.Context(), eng.Store, args[0]); {
+				switch entry, err := findWithTeam(cmd.Context(), eng, args[0]); {
 				case err != nil:
 					return err
 				case o.raw:
@@ -155,4 +155,15 @@ func (o *showOptions) opened(ctx context.Context, store ledger.Store, c *change.
 	}
 	o.io.Print("\n" + o.io.Out.Paint(table.Bold, "Access that it opened") + "\n")
 	return display.PrintAccess(o.io.Out, rows, false)
+}
+
+func findWithTeam(ctx context.Context, eng *engine.Engine, id string) (*ledger.Entry, error) {
+	entry, err := flags.FindEntry(ctx, eng.Store, id)
+	if err != nil {
+		return nil, err
+	}
+	changes := []change.Change{entry.Change}
+	err = eng.Teams().Label(ctx, changes)
+	entry.Change = changes[0]
+	return entry, err
 }

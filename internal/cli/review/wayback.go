@@ -62,7 +62,7 @@ func wayBackOf(ctx context.Context, store ledger.Store, c *change.Change, states
 			if step.Command != "" {
 				commands = append(commands, step.Command)
 			} else {
-				comments = append(comments, "# No command is offered to "+step.Says+": "+step.Cannot+".")
+				comments = append(comments, step.Refusal())
 			}
 		}
 		if len(commands) > 0 {

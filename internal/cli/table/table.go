@@ -43,6 +43,8 @@ type List[T any] struct {
 	Columns []Column[T]
 	// CSV, if set, replaces Columns in CSV, which has room for everything.
 	CSV []Column[T]
+	// Under, if set, gives a further line for a row of a table, or "".
+	Under func(T) string
 	// JSON, if set, gives what is encoded in a row's place.
 	JSON func(T) any
 }
@@ -71,7 +73,7 @@ func (l List[T]) Print(out Terminal, format Format, rows iter.Seq2[T, error]) (i
 		}
 		count++
 	}
-	layOut(w, out, l.Columns, held)
+	l.layOut(w, out, held)
 	return count, w.Flush()
 }
 

@@ -67,12 +67,12 @@ type sized[T any] struct {
 	width int
 }
 
-func layOut[T any](w *bufio.Writer, t Terminal, columns []Column[T], rows []T) {
+func (l List[T]) layOut(w *bufio.Writer, t Terminal, rows []T) {
 	if len(rows) == 0 {
 		return
 	}
 	var all []*sized[T]
-	for _, column := range columns {
+	for _, column := range l.Columns {
 		s := &sized[T]{Column: column, cells: []string{strings.ToUpper(column.Name)}}
 		for _, row := range rows {
 			s.cells = append(s.cells, text.Line(column.Value(row)))
@@ -103,6 +103,9 @@ func layOut[T any](w *bufio.Writer, t Terminal, columns []Column[T], rows []T) {
 		_, _ = w.WriteString(strings.TrimRight(b.String(), " ") + "\n") // Flush reports it.
 		if below != nil && line > 0 && below.cells[line] != "" {
 			_, _ = w.WriteString(runewidth.Truncate(gap+gap+below.cells[line], t.Width, "…") + "\n")
+		}
+		if l.Under != nil && line > 0 && l.Under(rows[line-1]) != "" {
+			_, _ = w.WriteString(t.Paint(Faint, gap+gap+text.Line(l.Under(rows[line-1]))) + "\n")
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"offtrail/internal/alert/outbox"
 	"offtrail/internal/engine"
+	"offtrail/internal/engine/team"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/resource"
@@ -42,7 +43,9 @@ func AnnounceGains(ctx context.Context, eng *engine.Engine) error {
 				_, id := change.ParsePosition(position)
 				gained := slices.DeleteFunc(slices.Clone(a.Rows), func(r Row) bool { return r.OpenedBy != id })
 				if entry := tx.Entry(id); len(gained) > 0 && entry != nil && entry.Change.Origin == change.Manual && entry.Change.Deploy == "" {
-					outbox.Alert{Name: "access#" + id, Queued: now, Notice: noticeOf(&entry.Change, gained)}.Put(tx)
+					notice := noticeOf(&entry.Change, gained)
+					notice.Teams = []string{team.AtOnce(tx, eng.Config.Teams, &entry.Change)}
+					outbox.Alert{Name: "access#" + id, Queued: now, Notice: notice}.Put(tx)
 				}
 			}
 		})

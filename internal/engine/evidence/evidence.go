@@ -15,6 +15,7 @@ import (
 // Question is what an answer is about.
 type Question struct {
 	ledger.Where
+	Teams []string
 	// Since and Until bound the period. With neither, none is asked about, unless Whole says that all the ledger's time is.
 	Since, Until time.Time
 	Whole        bool
@@ -25,7 +26,9 @@ type Question struct {
 }
 
 // About returns the question that a query asks.
-func About(q ledger.Query) Question { return Question{Where: q.Where, Since: q.Since, Until: q.Until} }
+func About(q ledger.Query) Question {
+	return Question{Where: q.Where, Teams: q.Teams, Since: q.Since, Until: q.Until}
+}
 
 // Lack is evidence that is missing.
 type Lack struct {
@@ -70,6 +73,13 @@ func Check(ctx context.Context, eng *engine.Engine, q Question) (a Assessment, _
 	}
 	if empty {
 		a.Lacks = append(a.Lacks, Lack{"The ledger holds no change and no scan", "run 'offtrail scan' or 'offtrail ingest', or name another ledger with --ledger"})
+	}
+	unseen, err := eng.Teams().Unseen(ctx, q.Teams)
+	if err != nil {
+		return a, err
+	}
+	for _, name := range unseen {
+		a.Lacks = append(a.Lacks, Lack{"The ledger has never seen a resource of team " + name, "check the spelling, scan its accounts, or name its resources under teams in the config"})
 	}
 	places := s.places(q)
 	a.Last = s.last(places)

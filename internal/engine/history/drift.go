@@ -114,7 +114,8 @@ func (h *History) NoteOwned() {
 func (h *History) Explain(items []drift.Item, all bool) {
 	for i, item := range items {
 		items[i].Behind = h.changes([]string{item.Change})
-		all = all || h.head.Owned && items[i].Restated()
+		isOfSeveral := item.Closure.Status == "" && len(items[i].Behind) > 0 && items[i].Behind[0].Time.After(item.Since)
+		all = all || isOfSeveral || h.head.Owned && items[i].Restated()
 	}
 	if !all {
 		return

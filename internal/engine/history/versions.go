@@ -63,3 +63,13 @@ func (h *History) Versions(wanted func(field string) bool, after time.Time) func
 		return versions
 	}
 }
+
+// HasHad reports whether the resource has ever had any of some fields.
+func (h *History) HasHad(wanted func(field string) bool) bool {
+	for field := range h.head.Timelines {
+		if wanted(field) {
+			return true
+		}
+	}
+	return false
+}

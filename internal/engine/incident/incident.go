@@ -90,7 +90,7 @@ func Trace(ctx context.Context, eng *engine.Engine, q Question) (*Incident, erro
 		}
 	}
 	changes := slices.SortedFunc(maps.Values(t.changes), func(a, b change.Change) int { return change.Compare(&a, &b) })
-	return &Incident{Identities: t.leads.list(), Changes: changes, Activity: activity, OfCaller: q.NamesCaller(), doubted: t.doubted}, nil
+	return &Incident{Identities: t.leads.list(), Changes: changes, Activity: activity, OfCaller: q.NamesCaller(), doubted: t.doubted}, eng.Teams().Label(ctx, changes)
 }
 
 // takeMatches starts from the changes that the query selects.

@@ -70,7 +70,7 @@ func (t *tracer) mayBeTheirs(json string) bool {
 	link := origin.Link{Identity: cloudtrail.CallerOf(json)}
 	who := caller{links: []origin.Link{link}}
 	isLead := func(id leadID) bool { return len(t.leads.byID[id]) > 0 }
-	return len(t.Addresses) > 0 || slices.ContainsFunc(who.idsOf(0), isLead) ||
+	return len(t.Addresses)+len(t.Roles) > 0 || slices.ContainsFunc(who.idsOf(0), isLead) ||
 		t.leads.hasRoles && strings.Contains(json, `"AssumeRole`) ||
 		slices.ContainsFunc(t.Actors, func(actor string) bool { return change.IsActor(actor, origin.Chain{link}.Actor()) })
 }

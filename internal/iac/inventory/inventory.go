@@ -12,6 +12,7 @@ import (
 	"offtrail/internal/engine"
 	"offtrail/internal/engine/evidence"
 	"offtrail/internal/engine/scans"
+	"offtrail/internal/engine/team"
 	"offtrail/internal/engine/view"
 	"offtrail/internal/iac/terraform"
 	"offtrail/internal/ledger"
@@ -46,6 +47,7 @@ var Statuses = []Status{Managed, Drifted, Unmanaged, Missing, Excepted, Service,
 type Row struct {
 	drift.Place
 	Status  Status `json:"status"`
+	Team    string `json:"team,omitempty"`
 	Address string `json:"address,omitempty"`
 	// Owner is that of its exception.
 	Owner       string                 `json:"owner,omitempty"`
@@ -63,9 +65,9 @@ func (r Row) NeedsWork() bool {
 	return r.Status == Drifted || r.Status == Unmanaged || r.Status == Missing || r.Status != Excepted && len(r.Drift) > 0
 }
 
-// IsIn reports whether the resource is in a place, or its drift concerns that.
-func (r Row) IsIn(where ledger.Where) bool {
-	return where.HasResource(r.Place) || slices.ContainsFunc(r.open.Behind(), where.Holds)
+// IsIn reports whether the resource, or its drift, concerns a query's place and teams.
+func (r Row) IsIn(q ledger.Query) bool {
+	return q.HasTeam(r.Team, r.open.Team) && (q.HasResource(r.Place) || slices.ContainsFunc(r.open.Behind(), q.Holds))
 }
 
 // Inventory is every resource that is known to exist, or that should.
@@ -138,7 +140,22 @@ func Take(ctx context.Context, eng *engine.Engine, states terraform.States) (*In
 		}
 	}
 	slices.SortStableFunc(inventory.Rows, func(a, b Row) int { return cmp.Compare(a.Resource, b.Resource) })
-	return inventory, err
+	if err != nil {
+		return nil, err
+	}
+	return inventory, labelTeams(ctx, eng.Teams(), inventory.Rows)
+}
+
+func labelTeams(ctx context.Context, teams *team.Book, rows []Row) error {
+	places := make([]drift.Place, len(rows))
+	for i, row := range rows {
+		places[i] = row.Place
+	}
+	err := teams.Read(ctx, places)
+	for i, row := range rows {
+		rows[i].Team = teams.Now(row.Place)
+	}
+	return err
 }
 
 type taking struct {

@@ -47,6 +47,9 @@ type Step struct {
 	unknown bool
 }
 
+// Refusal is a shell's comment that says why the step has no command.
+func (s Step) Refusal() string { return "# No command is offered to " + s.Says + ": " + s.Cannot + "." }
+
 // Records yields, latest first, those of a resource in which an earlier value may be as it was written.
 type Records = iter.Seq[string]
 

@@ -23,6 +23,7 @@ import (
 // Were a scan's spelling of a value read apart from a call's or a state's, it would alert on a change that nobody made.
 func TestRecordScanAndStateAgreeOnEveryScannedField(t *testing.T) {
 	all := examples()
+	all[""] = append(all[""], scannedOnly()...)
 	for _, kind := range catalog.Kinds() {
 		for _, f := range scannedFields(kind) {
 			t.Run(kind.Key+"/"+f.Name, func(t *testing.T) {
@@ -133,6 +134,11 @@ func scanned() map[string]string {
 		return `"AttachedManagedPolicies":[{"PolicyName":"p","PolicyArn":"p"}],"` + list + `":[{"PolicyName":"p","PolicyDocument":` + encoded + `}]`
 	}
 	return map[string]string{
+		"Policy": `{"PolicySummary":{"Arn":"arn:aws:organizations::` + tt.Account + `:policy/o-1/service_control_policy/p-1","Type":"SERVICE_CONTROL_POLICY"},` +
+			`"Content":` + strconv.Quote(document) + `,"Targets":[{"TargetId":"ou-1"}]}`,
+		"Accounts": `{"Arn":"arn:aws:organizations::` + tt.Account + `:account/o-1/444455556666","Id":"444455556666","Parents":[{"Id":"ou-1"}]}`,
+		"PermissionSet": `{"PermissionSetArn":"` + permissionSet + `","Name":"Admin","SessionDuration":"PT1H",` +
+			`"AccountAssignments":[{"AccountId":"444455556666","PrincipalType":"GROUP","PrincipalId":"g-1"}]}`,
 		"RoleDetailList": `{"Arn":"` + inIAM + `role/a/x","Description":"d","MaxSessionDuration":7200,"AssumeRolePolicyDocument":` + encoded + `,` + bounded + `,` + policies("RolePolicyList") + `}`,
 		"UserDetailList": `{"Arn":"` + inIAM + `user/a/x","GroupList":["g"],"HasLoginProfile":true,"AccessKeyMetadata":[{"AccessKeyId":"K","Status":"Inactive"}],` +
 			bounded + `,` + policies("UserPolicyList") + `}`,
@@ -182,5 +188,18 @@ func scanned() map[string]string {
 			"ScheduledUpdateGroupActions":[{"ScheduledActionName":"night","MaxSize":0,"Recurrence":"0 20 * * *","StartTime":"2026-12-01T20:00:00Z"}],` + tagged + `}`,
 		"KeyMetadata": `{"Arn":"` + arn("kms", "key/k") + `","Enabled":false,"KeyState":"PendingDeletion","KeyRotationEnabled":true,"Policy":` + strconv.Quote(document) + `}`,
 		"TrailBucket": `{"Name":"b","BucketPolicy":` + strconv.Quote(document) + `}`,
+	}
+}
+
+const permissionSet = "arn:aws:sso:::permissionSet/ssoins-1/ps-1"
+
+// scannedOnly set the scanned fields that no Terraform type maps.
+func scannedOnly() []example {
+	const set = `"permissionSetArn":"` + permissionSet + `"`
+	return []example{
+		{made: call("sso:CreatePermissionSet", `{`+set+`,"name":"Admin","sessionDuration":"PT1H"}`)},
+		{made: call("sso:CreateAccountAssignment", `{`+set+`,"targetId":"444455556666","principalType":"GROUP","principalId":"g-1"}`)},
+		{made: call("organizations:CreatePolicy", `{"policyId":"p-1","type":"SERVICE_CONTROL_POLICY"}`)},
+		{made: call("organizations:MoveAccount", `{"accountId":"444455556666","destinationParentId":"ou-1"}`)},
 	}
 }

@@ -152,7 +152,8 @@ func TestAConsoleChangeTakesFewRoundTrips(t *testing.T) {
 		}
 		r.deliver(bodies...)
 		const usual, firstOfTheDay = 6, 2 // The first record of a place's day has its coverage noted.
-		if r.drain(); r.calls > usual+firstOfTheDay || len(r.messages) != 3*size {
+		overflow := 4 * (size / 10)       // A full batch takes a second transaction, with three reads.
+		if r.drain(); r.calls > usual+firstOfTheDay+overflow || len(r.messages) != 3*size {
 			t.Errorf("%d changes took %d calls, for %d messages", size, r.calls, len(r.messages))
 		}
 		r.calls = 0

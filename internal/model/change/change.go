@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"strings"
 	"time"
+
+	"offtrail/internal/model/resource"
 )
 
 // Change is one write to something that offtrail watches.
@@ -36,9 +38,11 @@ type Change struct {
 	Session   Session `json:"session,omitzero"`
 	// KeysBehind are the access keys by which the session was reached, nearest first.
 	KeysBehind []string `json:"access_keys_behind,omitempty"`
-	SourceIP   string   `json:"source_ip,omitempty"`
-	Channel    Channel  `json:"channel"`
-	Tool       Tool     `json:"tool,omitzero"`
+	// RolesBehind are the keys of the roles by which it was reached.
+	RolesBehind []string `json:"roles_behind,omitempty"`
+	SourceIP    string   `json:"source_ip,omitempty"`
+	Channel     Channel  `json:"channel"`
+	Tool        Tool     `json:"tool,omitzero"`
 	// Run is the pipeline's run, as its caller claims.
 	Run Run `json:"run,omitzero"`
 
@@ -68,6 +72,8 @@ type Change struct {
 	// Unapproved lists the versions of a pipeline's tool that the config does not approve.
 	Unapproved []string `json:"unapproved,omitempty"`
 
+	// Team is whose the resource was. It is found when the change is read, and never stored.
+	Team string `json:"team,omitempty"`
 	// Reached says how a search that follows leads came to the change. It is never stored.
 	Reached string `json:"reached,omitempty"`
 }
@@ -205,4 +211,12 @@ func (c *Change) SameSession(other *Change) bool {
 func (c *Change) changesKeys() bool {
 	byService := c.SourceIP != "" && !c.Address().IsValid()
 	return c.Session.AccessKey == "" || c.Channel == Console || c.Channel == CloudShell || byService
+}
+
+// Roles returns the key of every role in the change's chain, its own first.
+func (c *Change) Roles() []string {
+	if own := resource.PrincipalKey(c.Session.Name); strings.Contains(own, ":role/") {
+		return append([]string{own}, c.RolesBehind...)
+	}
+	return c.RolesBehind
 }

@@ -2,10 +2,12 @@ package change
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"offtrail/internal/model/glob"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 )
 
 // Who returns the actor as short as a line of text can have it.
@@ -61,4 +63,25 @@ func (v Verdict) Ruling() string {
 // IsActor reports whether a name or a pattern stands for an actor, by its whole or its short name.
 func IsActor(nameOrPattern, actor string) bool {
 	return glob.MatchFold(nameOrPattern, actor) || glob.MatchFold(nameOrPattern, Handle(actor))
+}
+
+// sessionInActor finds the name of a role's session: "…:assumed-role/ROLE/SESSION" or "SERVICE (ROLE/SESSION)".
+var sessionInActor = regexp.MustCompile(`^(arn:.*:assumed-role/[^/]+)/.*$|^(\S+ \([^/]+)/.*(\))$`)
+
+// Workload returns the actor as all its sessions have it: a controller's name, or else a role without the session.
+func (c *Change) Workload() string {
+	return cmp.Or(c.Controller, sessionInActor.ReplaceAllString(c.Actor, "$1$2$3"))
+}
+
+// Brief returns as little of an actor as tells it from others, for a column.
+func Brief(actor string) string {
+	const most = 40
+	name := strings.Replace(strings.Replace(ShortActor(actor), ".amazonaws.com", "", 1), "system:serviceaccount:", "sa:", 1)
+	if len(name) > most {
+		name = strings.Replace(ShortActor(sessionInActor.ReplaceAllString(actor, "$1$2$3")), ".amazonaws.com", "", 1)
+	}
+	if len(name) > most {
+		name = text.Clip(name, most/2+3) + strings.ToValidUTF8(name[len(name)-most/2+1:], "")
+	}
+	return name
 }

@@ -30,6 +30,7 @@ type Config struct {
 	TrustMaterial []TrustMaterial `yaml:"trust_material"`
 	Drift         Drift           `yaml:"drift"`
 	Accounts      []AccountGroup  `yaml:"accounts"`
+	Teams         Teams           `yaml:"teams"`
 	Overrides     []Override      `yaml:"overrides"`
 	Mutes         []Mute          `yaml:"mutes"`
 	Watch         Watches         `yaml:"watch"`

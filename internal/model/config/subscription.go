@@ -14,7 +14,6 @@ import (
 
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/glob"
-	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
 )
 
@@ -27,10 +26,10 @@ type Subscription struct {
 	HTTPSSecret string `yaml:"https_secret"`
 	SQS         string `yaml:"sqs"`
 	// PagerDuty is the URL of a CloudWatch integration, and PagerDutySecret a secret that holds one.
-	PagerDuty       string `yaml:"pagerduty"`
-	PagerDutySecret string `yaml:"pagerduty_secret"`
-	Slack           *Slack `yaml:"slack"`
-	Teams           *Teams `yaml:"teams"`
+	PagerDuty       string        `yaml:"pagerduty"`
+	PagerDutySecret string        `yaml:"pagerduty_secret"`
+	Slack           *Slack        `yaml:"slack"`
+	Teams           *TeamsChannel `yaml:"teams"`
 
 	// Format is json, the default, or ocsf.
 	Format string `yaml:"format"`
@@ -42,6 +41,7 @@ type Subscription struct {
 	Resources  []string           `yaml:"resources"`
 	Origins    []change.Origin    `yaml:"origins"`
 	Techniques []change.Technique `yaml:"techniques"`
+	ForTeams   []string           `yaml:"for_teams"`
 }
 
 // Form is a way to word alerts. Each has a topic, and each chat one of its own.
@@ -103,7 +103,9 @@ func (s Subscription) Channel() string {
 }
 
 // IsScoped reports whether the subscription is for a part of the estate, and so not for whoever runs offtrail.
-func (s Subscription) IsScoped() bool { return len(s.Accounts)+len(s.Clusters)+len(s.Resources) > 0 }
+func (s Subscription) IsScoped() bool {
+	return len(s.Accounts)+len(s.Clusters)+len(s.Resources)+len(s.ForTeams) > 0
+}
 
 // ID stands for the receiver, whatever its place in the config.
 func (s Subscription) ID() string {
@@ -125,8 +127,8 @@ type Slack struct {
 	Channel   string `yaml:"channel"`
 }
 
-// Teams is a channel of a team that has authorised Amazon Q Developer.
-type Teams struct {
+// TeamsChannel is a channel of a team that has authorised Amazon Q Developer.
+type TeamsChannel struct {
 	Tenant  string `yaml:"tenant"`
 	Team    string `yaml:"team"`
 	Channel string `yaml:"channel"`
@@ -175,14 +177,11 @@ func (s *Subscription) UnmarshalYAML(node *yaml.Node) error {
 		return badValue(valueOf(node, "origins"), "origins are %s", text.Join(change.Origins))
 	case slices.ContainsFunc(s.Techniques, func(t change.Technique) bool { return !change.KnownTechniques().Has(t) }):
 		return badValue(valueOf(node, "techniques"), "techniques are %s, or the part of one before its dot", text.Join(change.KnownTechniques()))
-	case slices.ContainsFunc(s.Resources, func(r string) bool {
-		return !strings.HasPrefix(r, "*") && !strings.HasPrefix(r, "arn:") && !strings.HasPrefix(r, "k8s:")
-	}):
-		return badValue(valueOf(node, "resources"), "a pattern must match a resource's whole key, so start it with arn:, k8s: or *, as in \"*:role/orders-*\"")
+
 	case max(len(s.Severities()), 1)*max(len(s.Accounts), 1)*max(len(s.Clusters), 1) > maxCombinations:
 		return badValue(node, "SNS allows %d combinations of severity, account and cluster; list fewer", maxCombinations)
 	}
-	return nil
+	return checkResources(node, s.Resources)
 }
 
 // Severities lists the severities that pass the filter, or is nil if it has none.
@@ -202,14 +201,14 @@ func (s Subscription) Wants(severity change.Severity, accounts, clusters []strin
 }
 
 // IsRouted reports whether the subscription has a filter that the publisher applies.
-func (s Subscription) IsRouted() bool { return len(s.Resources)+len(s.Origins)+len(s.Techniques) > 0 }
+func (s Subscription) IsRouted() bool {
+	return len(s.Resources)+len(s.Origins)+len(s.Techniques)+len(s.ForTeams) > 0
+}
 
 // Routes reports whether a change passes the filters that the publisher applies.
 func (s Subscription) Routes(c *change.Change) bool {
-	isResource := func(pattern string) bool {
-		return c.Resource != "" && (glob.MatchFold(pattern, c.Resource) || resource.Key(pattern) == c.Resource)
-	}
-	return (len(s.Resources) == 0 || slices.ContainsFunc(s.Resources, isResource)) &&
+	return (len(s.Resources) == 0 || anyResource(s.Resources, c.Resource)) &&
 		(len(s.Origins) == 0 || slices.Contains(s.Origins, c.Origin)) &&
-		(len(s.Techniques) == 0 || slices.ContainsFunc(s.Techniques, c.Techniques.Has))
+		(len(s.Techniques) == 0 || slices.ContainsFunc(s.Techniques, c.Techniques.Has)) &&
+		(len(s.ForTeams) == 0 || text.Among(s.ForTeams, c.Team))
 }

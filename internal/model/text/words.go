@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 func Article(noun string) string {
@@ -15,9 +16,7 @@ func Article(noun string) string {
 
 // Without returns the members of a that are not in b, whatever their case.
 func Without(a, b []string) []string {
-	return slices.DeleteFunc(slices.Clone(a), func(s string) bool {
-		return slices.ContainsFunc(b, func(other string) bool { return strings.EqualFold(s, other) })
-	})
+	return slices.DeleteFunc(slices.Clone(a), func(s string) bool { return Among(b, s) })
 }
 
 // Listed words a list after a verb, or is "" for an empty one.
@@ -40,3 +39,17 @@ func Including(list []string, member string) []string {
 	}
 	return append(list, member)
 }
+
+// Among reports whether a list has a member, whatever its case.
+func Among(list []string, member string) bool {
+	return slices.ContainsFunc(list, func(s string) bool { return strings.EqualFold(s, member) })
+}
+
+// Week names the one that a time is in by its Monday, in UTC.
+func Week(t time.Time) string {
+	t = t.UTC()
+	return t.AddDate(0, 0, -(int(t.Weekday())+6)%7).Format(time.DateOnly)
+}
+
+// Bar draws n beside the most that there is, in at most so many characters.
+func Bar(n, most, width int) string { return strings.Repeat("█", (n*width+most-1)/max(most, 1)) }

@@ -92,6 +92,9 @@ func (r *Report) Add(c change.Change) {
 	case Routine:
 		if c.Action.IsDecision() {
 			r.Decisions = append(r.Decisions, c)
+		} else if len(r.Listed[Routine]) < maxRoutine {
+			c.Diff = nil
+			r.Listed[Routine] = append(r.Listed[Routine], c)
 		}
 	default:
 		c.Diff = nil
@@ -141,3 +144,6 @@ func (r *Report) Complete(ctx context.Context, eng *engine.Engine) (err error) {
 func (r *Report) overlaps(from, to time.Time) bool {
 	return from.Before(r.Query.Until) && (to.IsZero() || to.After(r.Query.Since))
 }
+
+// maxRoutine keeps a flood of refused calls from burying the page, which says how many it leaves to the CSV.
+const maxRoutine = 2000

@@ -55,12 +55,14 @@ type section struct {
 
 // Sections puts first what needs an answer.
 func (p page) Sections() []section {
-	return []section{{Unaccounted, p.Listed[Unaccounted]}, {Incident, p.Listed[Incident]}, {Reviewed, p.Listed[Reviewed]}, {Excepted, p.Listed[Excepted]}}
+	return []section{{Unaccounted, p.Listed[Unaccounted]}, {Incident, p.Listed[Incident]}, {Reviewed, p.Listed[Reviewed]}, {Excepted, p.Listed[Excepted]}, {Routine, p.Listed[Routine]}}
 }
 
-// Unaccounted and Unverified count those classes.
+// Unaccounted counts that class.
 func (p page) Unaccounted() int { return p.Counts[Unaccounted] }
-func (p page) Unverified() int  { return p.Counts[Unverified] }
+
+// Unverified counts that class.
+func (p page) Unverified() int { return p.Counts[Unverified] }
 
 type automation struct {
 	Account
@@ -77,3 +79,19 @@ func (p page) Automation() (rows []automation) {
 	})
 	return rows
 }
+
+// Anchor names the part of the page that lists a class.
+func (c Class) Anchor() string {
+	if c == Verified || c == Unverified || c == Service {
+		return "automated"
+	}
+	return strings.ReplaceAll(string(c), " ", "-")
+}
+
+// RoutineLeftOut counts the routine changes that only the CSV has.
+func (p page) RoutineLeftOut() int {
+	return p.Counts[Routine] - len(p.Decisions) - len(p.Listed[Routine])
+}
+
+// Incidents counts that class.
+func (p page) Incidents() int { return p.Counts[Incident] }

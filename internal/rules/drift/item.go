@@ -50,7 +50,7 @@ type Item struct {
 	// Exception has the terms on which the field may drift, or could until they ended.
 	Exception *change.Exception `json:"exception,omitempty"`
 	// Behind has the changes that made the drift, oldest first.
-	// Unless an exception concerns the resource, the last alone will do.
+	// Of closed drift it has the last alone.
 	Behind []*change.Change `json:"-"`
 }
 

@@ -21,6 +21,15 @@ type Place struct {
 type Row struct {
 	Place
 	Status Status `json:"status"`
+	// Severity is that of the gravest change behind Fields.
+	Severity change.Severity `json:"severity,omitempty"`
+	// Team answers for it. Holder has the resource now, and differs if the drift is what moved it.
+	Team   string `json:"team,omitempty"`
+	Holder string `json:"-"`
+	// ClosedAt is set once it has closed.
+	ClosedAt time.Time `json:"closed,omitzero"`
+	// Next is one step towards closing it, if that has been looked for.
+	Next Advice `json:"next,omitzero"`
 	// Since is when the oldest of Fields began, and Actor who last changed one.
 	Since time.Time `json:"since"`
 	Actor string    `json:"actor"`
@@ -64,7 +73,11 @@ func (items Items) Row(place Place, exceptions Exceptions, now time.Time) (Row, 
 	}
 	row.Since = slices.MinFunc(row.Fields, func(a, b Item) int { return a.Since.Compare(b.Since) }).Since
 	row.Actor, row.Actors = row.Fields[len(row.Fields)-1].Actor, actors(row.Fields...)
+	for _, c := range row.Behind() {
+		row.Severity = max(row.Severity, c.Severity)
+	}
 	if row.Status.Closed() {
+		row.ClosedAt = row.Fields[0].Closure.Time
 		return row, true
 	}
 
@@ -129,4 +142,11 @@ func (r Row) Behind() (changes []*change.Change) {
 		changes = append(changes, item.Behind...)
 	}
 	return changes
+}
+
+// Advice is what to do about some drift.
+type Advice struct {
+	// Kind is command, edit, import, config or look.
+	Kind  string   `json:"kind"`
+	Lines []string `json:"lines"`
 }

@@ -9,6 +9,7 @@ import (
 
 	"offtrail/internal/model/glob"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/record/cloudtrail"
 )
 
@@ -135,4 +136,14 @@ func (l Lineage) KeysBehind() (keys []string) {
 		}
 	}
 	return keys
+}
+
+// RolesBehind returns the keys of the roles of all but the caller, nearest first.
+func (l Lineage) RolesBehind() (roles []string) {
+	for i, link := range l.Links() {
+		if _, _, isRole := link.RoleSession(); isRole && i > 0 {
+			roles = text.Including(roles, resource.Key(link.Principal()))
+		}
+	}
+	return roles
 }

@@ -10,6 +10,11 @@
  * @property {string} kind
  * @property {string} who
  * @property {string} actor
+ * @property {string} handle
+ * @property {string} lane
+ * @property {string} [team]
+ * @property {string[]} [keys]
+ * @property {boolean} [matters]
  * @property {string} resource
  * @property {string} summary
  * @property {string} verdict
@@ -27,6 +32,7 @@
 
 /** @type {Entry[]} Oldest first. */
 const entries = JSON.parse(byId("entries").textContent ?? "");
+const ids = new Set(entries.map((e) => e.id));
 
 const SEVERITIES = ["info", "low", "medium", "high", "critical"];
 

@@ -12,6 +12,8 @@ const YES = ["yes"];
 /** @type {Record<string, Filter>} */
 const FILTERS = {
   actor: { words: (v) => `by ${v}`, test: (v) => (e) => e.actor === v },
+  lane: { words: (v) => (v === "(others)" ? "by the other actors" : `by ${v}`), test: (v) => (e) => e.lane === v },
+  matters: { values: YES, words: () => "manual, and not routine", test: () => (e) => e.matters === true },
   resource: { words: (v) => `to ${v}`, test: (v) => (e) => e.resource === v },
   id: { words: (v) => `id ${v}`, test: (v) => (e) => e.id === v },
   mark: { words: markWords, test: (v) => (e) => e.mark === Number(v) },

@@ -13,6 +13,7 @@ const isOpen = (e) => view.open.has(e.id);
 function show(next) {
   view = next;
   matches = listOf(view);
+  terms = termsOf(view.filters.search ?? "");
   view.rows = Math.max(view.rows, matches.findLastIndex(isOpen) + 1);
   drawControls(view);
   drawHiddenMatches(view, matches.length);
