@@ -28,6 +28,8 @@ func TestDeployment(t *testing.T) {
 		{"an IAM change is forwarded from the home region", forwardedChange},
 		{"an alert ends with how to acknowledge and undo, and an ack is announced", acknowledgement},
 		{"a queue that asks for OCSF gets a finding for its own resources alone", findingForSIEM},
+		{"a team's subscription gets its own alert, and not another team's", teamsOwnAlerts},
+
 		{"a repeated event is one change and one alert", repeatedEvent},
 		{"an unreadable message is set aside and holds up no other", unreadableMessage},
 		{"routine activity matches no rule", routineActivity},

@@ -55,3 +55,15 @@ func findingForSIEM(t *testing.T, d *harness.Deployment) {
 	t.Log(findings[0])
 	testenv.ValidateOCSF(t, findings...)
 }
+
+func teamsOwnAlerts(t *testing.T, d *harness.Deployment) {
+	queue := d.Receiver(t, "checkout")
+	queue.Drain(t) // A notice for everyone passes its filter.
+	own := grantAdmin("checkout-api").inConsole("tam")
+	d.Emit(t, own, grantAdmin("ranking-api").inConsole("uma"))
+	d.Settle(t)
+	alerts := queue.Drain(t)
+	if len(alerts) != 1 || gjson.Get(alerts[0], "change.id").Str != own.EventID || gjson.Get(alerts[0], "change.team").Str != "checkout" {
+		t.Errorf("want one alert, about %s; got %q", own.EventID, alerts)
+	}
+}

@@ -6,6 +6,10 @@ alerts:
   subscriptions:
     - email: security@example.com
     - {sqs: "arn:aws:sqs:eu-west-1:123456789012:siem", format: ocsf, resources: ["*:role/payments-*"]}
+    - {sqs: "arn:aws:sqs:eu-west-1:123456789012:checkout", for_teams: [checkout]}
+teams:
+  - {name: checkout, resources: ["*:role/checkout-*"]}
+  - {name: ranking, resources: ["*:role/ranking-*"]}
 deploy:
   region: eu-west-1 # not the home region, so that IAM's events must be forwarded
 kubernetes:

@@ -18,7 +18,7 @@ const (
 var filtered = map[string]string{
 	"changes":                   "audit logs",
 	"drift":                     "logging.audit",
-	"report --format markdown":  "off audit logs",
+	"report --format markdown":  "audit logs → off",
 	"report --format audit-csv": "audit logs",
 	"inventory":                 "cluster/needle",
 	"versions":                  "1.99.0",

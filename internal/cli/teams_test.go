@@ -2,7 +2,6 @@ package cli_test
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -50,9 +49,7 @@ func quarter(t *testing.T) desk {
 		records = append(records, session.Calls(fmt.Sprint("profile-", n), -n, "iam:CreateInstanceProfile", fmt.Sprintf(`{"instanceProfileName":"prod_%d"}`, n)))
 	}
 	d.ingest(records...)
-	if dir := os.Getenv("OFFTRAIL_KEEP_QUARTER"); dir != "" {
-		_ = os.CopyFS(dir, os.DirFS(d.dir))
-	}
+
 	return d
 }
 

@@ -51,7 +51,8 @@ func TestALateRecordReadsOnlyWhatItAlters(t *testing.T) {
 	if !row.Since.Equal(tt.At(1)) || len(row.Actors) != 2 {
 		t.Errorf("got since %s, by %q", row.Since, row.Actors)
 	}
-	if read := store.During(func() { w.drift() }); read > 30 {
+	// A row is as grave as the gravest change behind it, so each of those is read, with its moment.
+	if read := store.During(func() { w.drift() }); read > 2*length+30 {
 		t.Errorf("listing drift read %d items", read)
 	}
 }

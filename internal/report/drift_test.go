@@ -50,7 +50,8 @@ func TestDecisionsAreNotDrift(t *testing.T) {
 
 func TestScopeOfUnusedExceptions(t *testing.T) {
 	for want, q := range map[string]ledger.Query{
-		"role,nodes,object,all,": {Actors: []string{"sam"}},
+		"role,nodes,object,all,": {},
+		"":                       {Actors: []string{"sam"}},
 		"nodes,object,all,":      {Where: ledger.Where{Accounts: []string{"444455556666"}}},
 		"nodes,all,":             {Where: ledger.Where{Clusters: []resource.Cluster{{Name: "prod"}}}},
 		"role,all,":              {Where: ledger.Where{Resources: []string{"*role/app*"}}},

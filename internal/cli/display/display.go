@@ -63,7 +63,9 @@ var Changes = table.List[change.Change]{
 
 // WithReached returns a list that also says how each change was reached.
 func WithReached(list table.List[change.Change]) table.List[change.Change] {
-	list.CSV = append(slices.Clip(list.CSV), ChangeColumn{Name: "reached", Value: func(c change.Change) string { return c.Reached }})
+	// It goes before the team, since programs may count a release's columns.
+	reached := ChangeColumn{Name: "reached", Value: func(c change.Change) string { return c.Reached }}
+	list.CSV = slices.Insert(slices.Clone(list.CSV), len(list.CSV)-1, reached)
 	list.Columns = slices.Clone(list.Columns)
 	list.Columns[len(list.Columns)-1].Value = func(c change.Change) string {
 		return c.Summary + text.When(c.Reached != "", " ← "+ShortIDs(c.Reached))

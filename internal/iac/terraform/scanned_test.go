@@ -136,7 +136,7 @@ func scanned() map[string]string {
 	return map[string]string{
 		"Policy": `{"PolicySummary":{"Arn":"arn:aws:organizations::` + tt.Account + `:policy/o-1/service_control_policy/p-1","Type":"SERVICE_CONTROL_POLICY"},` +
 			`"Content":` + strconv.Quote(document) + `,"Targets":[{"TargetId":"ou-1"}]}`,
-		"Accounts": `{"Arn":"arn:aws:organizations::` + tt.Account + `:account/o-1/444455556666","Id":"444455556666","Parents":[{"Id":"ou-1"}]}`,
+		"Accounts": `{"Arn":"arn:aws:organizations::` + tt.Account + `:account/o-1/444455556666","Id":"444455556666","Paths":["o-1/r-1/ou-1/444455556666/"]}`,
 		"PermissionSet": `{"PermissionSetArn":"` + permissionSet + `","Name":"Admin","SessionDuration":"PT1H",` +
 			`"AccountAssignments":[{"AccountId":"444455556666","PrincipalType":"GROUP","PrincipalId":"g-1"}]}`,
 		"RoleDetailList": `{"Arn":"` + inIAM + `role/a/x","Description":"d","MaxSessionDuration":7200,"AssumeRolePolicyDocument":` + encoded + `,` + bounded + `,` + policies("RolePolicyList") + `}`,

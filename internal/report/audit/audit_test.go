@@ -1,6 +1,8 @@
 package audit_test
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,11 +10,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"offtrail/internal/engine"
 	"offtrail/internal/engine/event"
 	"offtrail/internal/engine/heartbeat"
 	"offtrail/internal/engine/settings"
 	"offtrail/internal/ledger"
+	"offtrail/internal/load/archive"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/resource"
@@ -20,6 +25,7 @@ import (
 	"offtrail/internal/rules/drift"
 	"offtrail/internal/testkit/eventtest"
 	"offtrail/internal/testkit/ledgertest"
+	"offtrail/internal/testkit/testenv"
 	tt "offtrail/internal/testkit/trailtest"
 )
 
@@ -144,5 +150,42 @@ func TestWhatTheLedgerCouldNotSee(t *testing.T) {
 		"A cluster's audit log was off, prod, 09:00:50 to 00:00:00",
 	}; !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
 		t.Errorf("got\n%s", strings.Join(got, "\n"))
+	}
+}
+
+func TestATablesAuditIsThatOfItsExport(t *testing.T) {
+	table := newRig(t)
+	table.Store = ledgertest.DynamoDB(testenv.Moto(t))(t)
+	table.must(settings.Save(t.Context(), table.Store, settings.Stored{YAML: settingsYAML}, table.now))
+	table.must(table.Upgrade(t.Context(), nil))
+	table.add(tt.Person("dana@example.com").Calls("by-hand", 60, "iam:CreateGroup", `{"groupName":"g"}`))
+	for _, minute := range []int{0, 5, 10, 130, 135} {
+		table.now = tt.At(60 * minute)
+		table.must(heartbeat.Monitor{Store: table.Store, Now: table.Now}.Beat(t.Context(), heartbeat.Site{Account: tt.Account, Region: "us-east-1"}, false))
+	}
+
+	var file bytes.Buffer
+	_, err := archive.Export(t.Context(), table.Store, new(settingsYAML), &file)
+	table.must(err)
+	export, err := archive.Verify(&file)
+	table.must(err)
+	restored := newRig(t)
+	restored.now = table.now
+	restored.must(export.RestoreConfigs(t.Context(), restored.Store))
+	_, err = export.Import(t.Context(), *restored.Engine)
+	restored.must(errors.Join(err, export.Close()))
+
+	page := func(r *rig) string {
+		var out strings.Builder
+		r.must(r.audit(0, 135*60).WriteHTML(&out))
+		return out.String()
+	}
+	if diff := cmp.Diff(page(table), page(restored)); diff != "" {
+		t.Error(diff)
+	}
+	for _, want := range []string{"by-hand", tt.At(10 * 60).Format(time.DateTime), tt.At(130 * 60).Format(time.DateTime)} {
+		if !strings.Contains(page(table), want) {
+			t.Errorf("the audit lacks %s", want)
+		}
 	}
 }
