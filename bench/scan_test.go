@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"offtrail/internal/testkit/livetest"
 	"offtrail/internal/testkit/testenv"
@@ -36,4 +37,19 @@ func BenchmarkScan(b *testing.B) {
 	}
 	report(max(first.mib, again.mib) <= memoryBound, "scan of 5,000 roles, 20 clusters: 128 MiB", "%v; again %v", first, again)
 	report(calls < account.Roles/100, "scan: no call for each role", "%d calls besides those for clusters", calls)
+}
+
+func BenchmarkOrganization(b *testing.B) {
+	cli := build(b, "offtrail/cmd/offtrail")
+	scan := func(members int) func() cost {
+		account := &livetest.Account{Members: members, Regions: 17, Roles: 50, PageSize: 1000, Delay: 50 * time.Millisecond}
+		env := testenv.Environ(account.Serve(b))
+		return func() cost {
+			cmd := exec.CommandContext(b.Context(), cli, "scan", "--organization", "--ledger", filepath.Join(b.TempDir(), "ledger.db"))
+			cmd.Env = env
+			return run(b, cmd)
+		}
+	}
+	c := medians(*runs, scan(50), scan(1))
+	report(c[0].over(c[1]) <= 5, "a scan of 50 accounts: 5× the time of one", "%.1f× (%v; one %v)", c[0].over(c[1]), c[0], c[1])
 }

@@ -4,22 +4,24 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"offtrail/e2e/harness"
+	"offtrail/internal/testkit/testenv"
 )
 
 const configFile = "testdata/offtrail.yaml"
 
-// TestDeployment deploys once. Each scenario uses ids and sessions of its own,
+// TestDeployment deploys once, from the deployment archive. Each scenario uses ids and sessions of its own,
 // and leaves the queues empty.
 func TestDeployment(t *testing.T) {
 	if testing.Short() {
 		t.Skip("deploys the stack")
 	}
-	d := harness.Deploy(t, configFile)
+	d := harness.Deploy(t, harness.Archive(t), configFile)
 	for _, scenario := range []struct {
 		name string
 		run  func(*testing.T, *harness.Deployment)
@@ -46,10 +48,15 @@ func TestDeployment(t *testing.T) {
 		{"tampering gives a notice with no function running, and then an alert", tampering},
 		{"a deploy of offtrail gives one notice", ownDeploy},
 		{"deleting evidence alerts", deletedEvidence},
-		{"a reviewer can read, and only the other policy grants exceptions", accessPolicies},
+		{"hiding a change, or removing a session's record, alerts", hiddenEvidence},
+		{"a reviewer reads, on-call decides, and only an importer writes", accessPolicies},
+		{"a forged actor is not believed", forgedActor},
 		{"heartbeats reach notify, and doctor finds the deployment well", heartbeats},
 		{"doctor times a test alert through the functions", sendTest},
 		{"scan reads the account under its role, and observes what has no record", scheduledScan},
+
+		{"a list from the CLI is announced if it is recent", listedByCLI},
+		{"a member account is healed and scanned through its role", memberAccount},
 	} {
 		t.Run(scenario.name, func(t *testing.T) { scenario.run(t, d) })
 	}
@@ -153,10 +160,26 @@ func accessPolicies(t *testing.T, d *harness.Deployment) {
 	if d.CLIAs(t, "ReviewerPolicyArn", except...) == nil {
 		t.Error("a reviewer granted an exception")
 	}
-	if err := d.CLIAs(t, "ExceptionPolicyArn", except...); err != nil {
-		t.Error(err)
+	resolve := []string{"resolve", "nodegroup/prod/workers", "--reason=in code", ledger}
+	for _, decision := range [][]string{except, {"ack", manual.EventID, "--reason=load test", "--until=1h", ledger}, resolve} {
+		must(t, d.CLIAs(t, "ExceptionPolicyArn", decision...))
 	}
+	ingest := []string{"ingest", filepath.Join(testenv.Root(t), "events", "leak.jsonl"), ledger}
+	if d.CLIAs(t, "ExceptionPolicyArn", ingest...) == nil {
+		t.Error("on-call wrote to the table")
+	}
+	must(t, d.CLIAs(t, "ImportPolicyArn", ingest...))
+	inbox := d.Subscribe(t)
 	d.Settle(t)
+	// None of these writes is taken for tampering.
+	for _, alert := range inbox.Alerts(t) {
+		if alert.MessageAttributes["kind"].Value == "evidence-altered" {
+			t.Error(alert.Message)
+		}
+	}
+	if got := d.CLI(t, "changes", "--action=offtrail:*", "--since=10m", "--output=jsonl", ledger); bytes.Count(got, []byte(`"actor":"`+motoUser+`"`)) < 3 {
+		t.Errorf("the decisions are %s", got)
+	}
 }
 
 // onlyAlert returns the inbox's one alert, which must be about r.

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -9,7 +10,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"offtrail/e2e/harness"
+	"offtrail/internal/ledger"
 	"offtrail/internal/ledger/dynamo"
+	"offtrail/internal/model/change"
 	"offtrail/internal/testkit/testenv"
 )
 
@@ -93,4 +96,33 @@ func heartbeats(t *testing.T, d *harness.Deployment) {
 		}
 	}
 	t.Log(said)
+}
+
+func hiddenEvidence(t *testing.T, d *harness.Deployment) {
+	stored := call("logs", "DeleteLogGroup", hubRegion, `{"logGroupName": "hidden"}`).byPipeline()
+	d.Emit(t, stored)
+	d.Settle(t)
+	inbox, client, table := d.Subscribe(t), dynamodb.NewFromConfig(d.AWS(hubRegion)), new(strings.TrimPrefix(d.Hub.Outputs["Ledger"], "dynamodb://"))
+	removed := false
+	for pages := dynamodb.NewScanPaginator(client, &dynamodb.ScanInput{TableName: table}); pages.HasMorePages(); {
+		page, err := pages.NextPage(t.Context())
+		must(t, err)
+		for _, item := range page.Items {
+			key := map[string]types.AttributeValue{dynamo.PartitionKey: item[dynamo.PartitionKey], dynamo.SortKey: item[dynamo.SortKey]}
+			if spelt := string(change.ValueOf(key)); strings.Contains(spelt, `"`+stored.EventID) {
+				item["stamp"] = &types.AttributeValueMemberN{Value: "7"}
+				delete(item, dynamo.Indexes[ledger.ByTime].PartitionKey)
+				_, err = client.PutItem(t.Context(), &dynamodb.PutItemInput{TableName: table, Item: item})
+			} else if strings.Contains(spelt, dynamo.NotePrefix+ledger.TraceRecords) && !removed {
+				_, err = client.DeleteItem(t.Context(), &dynamodb.DeleteItemInput{TableName: table, Key: key})
+				removed = true
+			}
+			must(t, err)
+		}
+	}
+	d.Settle(t)
+	said := fmt.Sprint(inbox.Alerts(t))
+	if !strings.Contains(said, "its index keys were altered: "+stored.EventID) || !strings.Contains(said, "deleted: the record of a session") {
+		t.Errorf("got %s", said)
+	}
 }

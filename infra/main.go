@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,13 +33,7 @@ func synth(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if configPath == "" {
-		if _, err := os.Stat(config.DefaultPath); err == nil {
-			configPath = config.DefaultPath
-		} else {
-			fmt.Fprintln(os.Stderr, "offtrail: there is no offtrail.yaml, so nothing counts as a pipeline and nobody is subscribed")
-		}
-	}
+	configPath = cmp.Or(configPath, config.DefaultPath) // If it is missing, so is deploy.region.
 
 	// The CDK copies each bundle into its own output as the function is declared.
 	scratch, err := os.MkdirTemp("", "offtrail-functions-")
@@ -47,13 +42,15 @@ func synth(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 
+	compiled, _ := app.Node().TryGetContext(jsii.String("functions")).(string)
+	maker := bundle.Maker{Scratch: scratch, ConfigPath: configPath, Compiled: compiled}
 	err = stacks.Add(app, stacks.Props{
 		Config:        cfg,
 		Sources:       catalog.Watched(cfg),
 		Account:       os.Getenv("CDK_DEFAULT_ACCOUNT"),
 		DefaultRegion: os.Getenv("CDK_DEFAULT_REGION"),
 		Bundle: func(function string) (string, error) {
-			return bundle.Build(ctx, function, configPath, scratch)
+			return maker.Make(ctx, function)
 		},
 	})
 	if err != nil {

@@ -36,6 +36,19 @@ func needsOf(r *http.Request, body []byte) ([]permission, error) {
 		if bytes.HasPrefix(body, []byte("Action=GetCallerIdentity&")) {
 			return nil, nil // Anyone may.
 		}
+
+		if form, err := url.ParseQuery(string(body)); form.Get("Action") == "AssumeRole" {
+			return []permission{{action: "sts:AssumeRole", resource: form.Get("RoleArn")}}, err
+		}
+	case "cloudformation":
+		form, err := url.ParseQuery(string(body))
+		return []permission{{action: "cloudformation:" + form.Get("Action"), resource: stackARN(region, form.Get("StackName"))}}, err
+	case "lambda":
+		if name := invokePath.FindStringSubmatch(r.URL.Path); name != nil {
+			return []permission{{action: "lambda:InvokeFunction", resource: arnOf("lambda", region, "function:"+name[1])}}, nil
+		}
+	case "organizations", "sso":
+		return []permission{{action: service + ":" + operation, resource: "*"}}, nil
 	case "logs":
 		return logsNeeds(region, operation, body)
 	case "events":

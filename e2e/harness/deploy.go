@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -29,10 +30,13 @@ type Deployment struct {
 	cli       string
 	functions map[string]*function
 	pollers   []poller
+
+	front *front
 }
 
 // Deploy runs `cdk synth`, `cdk bootstrap` and `cdk deploy --all` with the config at path.
-func Deploy(t *testing.T, configPath string) *Deployment {
+// app is a clone, or an unpacked deployment archive. With the archive, the CDK finds no Go.
+func Deploy(t *testing.T, app, configPath string) *Deployment {
 	t.Helper()
 	for _, tool := range []string{"node", "cdk", "aws-lambda-rie"} {
 		testenv.Tool(t, tool)
@@ -46,7 +50,8 @@ func Deploy(t *testing.T, configPath string) *Deployment {
 		functions: map[string]*function{},
 	}
 
-	d.cdk(t, testenv.Root(t), "synth", "--quiet", "--output", d.assembly, "--context", "config="+configPath)
+	d.front = newFront(t, *d.aws.BaseEndpoint)
+	d.cdk(t, app, "synth", "--quiet", "--output", d.assembly, "--context", "config="+configPath)
 	stacks := readAssembly(t, d.assembly)
 	bootstrap := []string{"bootstrap"}
 	for _, stack := range stacks {
@@ -65,6 +70,10 @@ func Deploy(t *testing.T, configPath string) *Deployment {
 		stack.subscribe(t)
 		for _, id := range stack.ids(typeFunction) {
 			d.functions[id] = d.startFunction(t, stack, id)
+
+			if name, ok := stack.resources[id].Properties["FunctionName"].(string); ok {
+				d.front.functions[name] = d.functions[id].url
+			}
 		}
 		for _, id := range stack.ids(typeMapping) {
 			d.pollers = append(d.pollers, d.newPoller(t, stack, id))
@@ -86,7 +95,7 @@ func (d *Deployment) AWS(region string) aws.Config {
 // CLI runs offtrail in the hub's region, and returns its standard output.
 func (d *Deployment) CLI(t *testing.T, args ...string) []byte {
 	t.Helper()
-	return run(t, d.command(t, *d.aws.BaseEndpoint, args))
+	return run(t, d.command(t, d.front.url, args))
 }
 
 // CLIBeside runs offtrail while the functions work. It calls meanwhile between their batches.
@@ -96,7 +105,7 @@ func (d *Deployment) CLIBeside(t *testing.T, meanwhile func(), args ...string) s
 	ended := make(chan error)
 	go func() {
 		var err error
-		said, err = d.command(t, *d.aws.BaseEndpoint, args).CombinedOutput()
+		said, err = d.command(t, d.front.url, args).CombinedOutput()
 		ended <- err
 	}()
 	for {
@@ -116,7 +125,7 @@ func (d *Deployment) CLIBeside(t *testing.T, meanwhile func(), args ...string) s
 // CLIAs runs offtrail with only the managed policy that an output of the hub names, and returns what that refused.
 func (d *Deployment) CLIAs(t *testing.T, output string, args ...string) (refused error) {
 	t.Helper()
-	g := newGate(t, *d.aws.BaseEndpoint, d.Hub.managedPolicy(t, output), nil)
+	g := newGate(t, d.front.url, d.Hub.managedPolicy(t, output), nil)
 	said, err := d.command(t, g.url, args).CombinedOutput()
 	if refused = g.refusals(); (err != nil) != (refused != nil) {
 		t.Fatalf("offtrail %q ended with %v, and the policy refused %v:\n%s", args, err, refused, said)
@@ -136,6 +145,10 @@ func (d *Deployment) cdk(t *testing.T, dir string, args ...string) {
 	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "cdk"), slices.Concat(args, []string{"--no-notices"})...)
 	cmd.Dir = dir
 	cmd.Env = append(testenv.Environ(*d.aws.BaseEndpoint), "CDK_HOME="+t.TempDir())
+
+	if _, err := os.Stat(filepath.Join(dir, "go.mod")); err != nil {
+		cmd.Env = append(cmd.Env, "PATH="+onlyNode(t))
+	}
 	run(t, cmd)
 }
 
@@ -182,4 +195,23 @@ func check(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// onlyNode returns a folder for PATH that has no other program.
+func onlyNode(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	check(t, os.Symlink(testenv.Tool(t, "node"), filepath.Join(dir, "node")))
+	return dir
+}
+
+// Archive builds the deployment archive for this machine, and returns the folder that it unpacks to.
+func Archive(t *testing.T) string {
+	t.Helper()
+	dir, platform := t.TempDir(), runtime.GOOS+"/"+runtime.GOARCH
+	cmd := exec.CommandContext(t.Context(), "sh", "-ec", `VERSION=v0.0.0-test "$0" . "$1"; mkdir app; tar -xzf offtrail-deploy_*.tar.gz -C app --strip-components 1`,
+		filepath.Join(testenv.Root(t), "scripts", "dist.sh"), platform)
+	cmd.Dir = dir
+	run(t, cmd)
+	return filepath.Join(dir, "app")
 }

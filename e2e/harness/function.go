@@ -44,7 +44,8 @@ func (d *Deployment) startFunction(t *testing.T, stack *Stack, id string) *funct
 	binary := filepath.Join(taskRoot, settings.Handler)
 	rebuildForHost(t, binary, settings.Architectures[0])
 
-	g := newGate(t, *d.aws.BaseEndpoint, stack.policyOf(t, target(declared.Properties["Role"])), stack.topicKeys(t))
+	g := newGate(t, d.front.url, stack.policyOf(t, target(declared.Properties["Role"])), stack.topicKeys(t))
+	g.assumed = d.memberPolicy(t)
 	address := testenv.FreeAddress(t)
 	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "aws-lambda-rie"),
 		"--runtime-interface-emulator-address", address, "--runtime-api-address", testenv.FreeAddress(t), binary)

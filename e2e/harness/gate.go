@@ -17,6 +17,9 @@ import (
 type gate struct {
 	url    string
 	policy identityPolicy
+
+	// assumed is the policy of the one role that the caller may assume.
+	assumed identityPolicy
 	// topicKeys holds the key of each encrypted topic, by ARN.
 	topicKeys map[string]string
 	next      http.Handler
@@ -63,6 +66,10 @@ func (g *gate) authorize(r *http.Request) error {
 			needs = append(needs, permission{action: "kms:GenerateDataKey", resource: key}, permission{action: "kms:Decrypt", resource: key})
 		}
 	}
+	if isAssumed(r) {
+		return g.assumed.authorize(needs...)
+	}
+
 	return g.policy.authorize(needs...)
 }
 

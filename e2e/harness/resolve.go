@@ -64,6 +64,9 @@ func (s *Stack) ref(t *testing.T, id string) string {
 		return "aws"
 	case "AWS::AccountId":
 		return testenv.Account
+	case "AWS::StackId":
+		return stackARN(s.Region, s.Name)
+
 	case "AWS::Region":
 		return s.Region
 	}
@@ -96,6 +99,10 @@ func (s *Stack) attribute(t *testing.T, id, name string) string {
 
 func arnOf(service, region, resource string) string {
 	return fmt.Sprintf("arn:aws:%s:%s:%s:%s", service, region, testenv.Account, resource)
+}
+
+func stackARN(region, name string) string {
+	return arnOf("cloudformation", region, "stack/"+name+"/id")
 }
 
 // target returns the logical id that a Ref or an Fn::GetAtt points at, or "".

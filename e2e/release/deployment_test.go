@@ -3,11 +3,16 @@ package release_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/aws/aws-lambda-go/events"
@@ -28,6 +33,10 @@ type deployment struct {
 	aws                  aws.Config
 	table, inbox         string
 	textTopic, jsonTopic string
+
+	// status is the stack's, and queue the one that ingest reads.
+	status *atomic.Value
+	queue  string
 }
 
 func deploy(t *testing.T, r recording) deployment {
@@ -36,6 +45,11 @@ func deploy(t *testing.T, r recording) deployment {
 	d := deployment{user: newUser(t, r, *cfg.BaseEndpoint), aws: cfg, table: ledgertest.Table(t, cfg)}
 	d.ledger = "dynamodb://" + d.table
 	d.load(t, r)
+
+	d.playCloudFormation(t)
+	events, err := sqs.NewFromConfig(cfg).CreateQueue(t.Context(), &sqs.CreateQueueInput{QueueName: new("events")})
+	must(t, err)
+	d.queue = *events.QueueUrl
 	d.textTopic, d.jsonTopic = d.topic(t, "text"), d.topic(t, "json")
 
 	queue, err := sqs.NewFromConfig(cfg).CreateQueue(t.Context(), &sqs.CreateQueueInput{QueueName: new("inbox")})
@@ -47,6 +61,24 @@ func deploy(t *testing.T, r recording) deployment {
 	})
 	must(t, err)
 	return d
+}
+
+// playCloudFormation answers for the stack, whose updates the emulator cannot do.
+func (d *deployment) playCloudFormation(t *testing.T) {
+	t.Helper()
+	emulator, err := url.Parse(d.endpoint)
+	must(t, err)
+	proxy, status := httputil.NewSingleHostReverseProxy(emulator), &atomic.Value{}
+	status.Store("UPDATE_COMPLETE")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !strings.Contains(r.Header.Get("Authorization"), "/cloudformation/") {
+			proxy.ServeHTTP(w, r)
+			return
+		}
+		fmt.Fprintf(w, `<R><DescribeStacksResult><Stacks><member><StackStatus>%s</StackStatus></member></Stacks></DescribeStacksResult></R>`, status.Load())
+	}))
+	t.Cleanup(server.Close)
+	d.endpoint, d.status = server.URL, status
 }
 
 func (d deployment) topic(t *testing.T, name string) string {
@@ -105,20 +137,25 @@ func image(t *testing.T, item map[string]types.AttributeValue) map[string]events
 }
 
 // invoke runs one of today's functions once, under AWS's Runtime Interface Emulator.
-func (d deployment) invoke(t *testing.T, function string, event any) {
+func (d deployment) invoke(t *testing.T, function string, event any) string {
+	t.Helper()
+	return d.invokeProgram(t, build(t, "functions/"+function), event)
+}
+
+func (d deployment) invokeProgram(t *testing.T, program string, event any) string {
 	t.Helper()
 	address := testenv.FreeAddress(t)
 	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "aws-lambda-rie"),
-		"--runtime-interface-emulator-address", address, "--runtime-api-address", testenv.FreeAddress(t), build(t, "functions/"+function))
+		"--runtime-interface-emulator-address", address, "--runtime-api-address", testenv.FreeAddress(t), program)
 	cmd.Env = append(testenv.AWSEnv(d.endpoint),
 		"LAMBDA_TASK_ROOT="+d.dir, "OFFTRAIL_TABLE="+d.table, "OFFTRAIL_ACCOUNT="+testenv.Account,
-		"OFFTRAIL_TOPIC="+d.textTopic, "OFFTRAIL_JSON_TOPIC="+d.jsonTopic, "OFFTRAIL_ALARM_TOPIC="+d.textTopic, "OFFTRAIL_OWN="+d.textTopic)
+		"OFFTRAIL_TOPIC="+d.textTopic, "OFFTRAIL_JSON_TOPIC="+d.jsonTopic, "OFFTRAIL_ALARM_TOPIC="+d.textTopic, "OFFTRAIL_QUEUE="+d.queue, "OFFTRAIL_OWN="+d.textTopic)
 	testenv.Serve(t, cmd, address)
 
 	payload, err := json.Marshal(event)
 	must(t, err)
-	url := "http://" + address + "/2015-03-31/functions/function/invocations"
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, bytes.NewReader(payload))
+	invocations := "http://" + address + "/2015-03-31/functions/function/invocations"
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, invocations, bytes.NewReader(payload))
 	must(t, err)
 	response, err := http.DefaultClient.Do(request)
 	must(t, err)
@@ -126,8 +163,9 @@ func (d deployment) invoke(t *testing.T, function string, event any) {
 	reply, err := io.ReadAll(response.Body)
 	must(t, err)
 	if response.StatusCode != http.StatusOK || gjson.GetBytes(reply, "errorMessage").Exists() {
-		t.Fatalf("%s failed: %s", function, reply)
+		t.Fatalf("%s failed: %s", program, reply)
 	}
+	return string(reply)
 }
 
 // received returns the JSON alerts that have been published, one a line.

@@ -12,6 +12,7 @@ teams:
   - {name: ranking, resources: ["*:role/ranking-*"]}
 deploy:
   region: eu-west-1 # not the home region, so that IAM's events must be forwarded
+  organization: o-a1b2c3d4e5
 kubernetes:
   clusters:
     - name: prod

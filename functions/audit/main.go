@@ -11,6 +11,7 @@ import (
 
 func main() {
 	handler.Start(func(env *handler.Env) func(context.Context, events.CloudwatchLogsEvent) (struct{}, error) {
-		return handler.NewAudit(env.Engine(), env.AWS.Region, env.Log).Handle
+		queueing := handler.NewFeed(env.Config, env.AWS.Region, env.Log, env.Enqueue())
+		return handler.OnceDeployed(env.Rollout(), handler.NewAudit(env.Engine(), env.AWS.Region, env.Log).Handle, queueing.Handle)
 	})
 }

@@ -11,6 +11,6 @@ import (
 
 func main() {
 	handler.Start(func(env *handler.Env) func(context.Context, events.SQSEvent) (events.SQSEventResponse, error) {
-		return handler.NewIngest(env.Engine(), env.Hub(), env.Parser(), env.Log).Handle
+		return handler.OnceDeployed(env.Rollout(), handler.NewIngest(env.Engine(), env.Hub(), env.Parser(), env.Log).Handle, handler.LeaveQueued)
 	})
 }

@@ -7,10 +7,12 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 
 	"offtrail/internal/lambda/handler"
+	"offtrail/internal/lambda/tamper"
 )
 
 func main() {
 	handler.Start(func(env *handler.Env) func(context.Context, events.DynamoDBEvent) (events.DynamoDBEventResponse, error) {
-		return (&handler.Notify{Publisher: env.Publisher(), Log: env.Log}).Handle
+		watch := tamper.Watch{Config: env.Config, Basis: env.Engine().Basis()}
+		return (&handler.Notify{Publisher: env.Publisher(), Watch: watch, Log: env.Log}).Handle
 	})
 }

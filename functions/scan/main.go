@@ -15,6 +15,7 @@ func main() {
 	handler.Start(func(env *handler.Env) func(context.Context, struct{}) (struct{}, error) {
 		reads := env.AWS.Copy()
 		reads.HTTPClient = http.NewBuildableClient().WithTimeout(time.Minute) // A page of IAM's takes many seconds.
-		return (&scan.Scan{Engine: env.Engine(), Log: env.Log, AWS: reads, Hub: env.Hub()}).Handle
+		s := &scan.Scan{Engine: env.Engine(), Log: env.Log, AWS: reads, Hub: env.Hub()}
+		return handler.OnceDeployed(env.Rollout(), s.Handle, func(context.Context, struct{}) (struct{}, error) { return struct{}{}, nil })
 	})
 }

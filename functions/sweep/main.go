@@ -10,8 +10,10 @@ import (
 
 func main() {
 	handler.Start(func(env *handler.Env) func(context.Context, struct{}) (struct{}, error) {
-		return (&sweep.Sweep{
+		s := &sweep.Sweep{
 			Engine: env.Engine(), Publisher: env.Publisher(), Log: env.Log, AWS: env.AWS, Parser: env.Parser(), Hub: env.Hub(), Topics: env.Topics(),
-		}).Handle
+		}
+		// Publishing only removes items.
+		return handler.OnceDeployed(env.Rollout(), s.Handle, func(ctx context.Context, _ struct{}) (struct{}, error) { return struct{}{}, s.Flush(ctx) })
 	})
 }

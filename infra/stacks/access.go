@@ -5,12 +5,15 @@ import (
 
 	"offtrail/internal/ledger"
 	"offtrail/internal/ledger/dynamo"
+	"offtrail/internal/rules/catalog/own"
 )
 
 // addAccess adds what people need: policies to attach to their roles, and a role for doctor to tag.
 func (h *hub) addAccess() {
 	h.newPolicy("Reviewer", "Reads offtrail's ledger", h.reading())
-	h.newPolicy("Exception", "Reads offtrail's ledger, grants exceptions and resolves drift", append(h.reading(), h.writing()...))
+	deciding := allow(arnAt(h.stack, h.at, "lambda", "function:"+own.DecideFunction), "lambda:InvokeFunction")
+	h.newPolicy("Exception", "Reads offtrail's ledger, grants exceptions and resolves drift", append(h.reading(), deciding))
+	h.newPolicy("Import", "Reads offtrail's ledger, and writes logs, exports and scans to it", append(h.reading(), h.writing()...))
 
 	scan := h.newPolicy("Scan", "Reads what offtrail scan does", []awsiam.PolicyStatement{scanning()})
 	suppress(scan, "AwsSolutions-IAM5", whyScanAll, "Resource::*")

@@ -10,6 +10,7 @@ import (
 
 	"offtrail/internal/model/config"
 	"offtrail/internal/rules/catalog/own"
+	"offtrail/internal/rules/logfilter"
 )
 
 func (h *hub) addAudit() error {
@@ -22,6 +23,10 @@ func (h *hub) addAudit() error {
 		return err
 	}
 	h.grantEngine(fn)
+
+	// Events wait there while a deploy may yet be rolled back.
+	fn.AddEnvironment(new("OFFTRAIL_QUEUE"), h.events.QueueUrl(), nil)
+	fn.role.AddToPolicy(allow(h.events.QueueArn(), "sqs:SendMessage"))
 	h.feed(fn, clusters)
 	return nil
 }
@@ -41,7 +46,7 @@ func clustersByPlace(cfg *config.Config, hub place) map[place][]config.Cluster {
 // feed subscribes a function to the audit logs of clusters in the site.
 func (s site) feed(fn function, clusters []config.Cluster) {
 	s.keepFailures(fn)
-	writes, widened := writesFilter(s.props.Config.Kubernetes.Kinds)
+	writes, widened := logfilter.Writes(s.props.Config.Kubernetes.Kinds)
 	if widened {
 		warn(s.stack, "filterWidened", "kubernetes.kinds does not fit in a subscription filter, so the filter matches the start of each name. "+
 			"Nothing is missed, but the function may be sent writes that it drops.")
@@ -87,7 +92,7 @@ const clusterLogGroups = "log-group:/aws/eks/*/cluster:*"
 // subscribe sends a cluster's watched writes to the function that a permission is for.
 func subscribe(permission awslambda.CfnPermission, cluster config.Cluster, writes string) {
 	scope := constructs.NewConstruct(permission.Stack(), new("Cluster-"+cluster.Name))
-	for _, filter := range []struct{ id, name, pattern string }{{"Writes", own.WritesFilter, writes}, {"Cut", own.CutFilter, cutFilter}} {
+	for _, filter := range []struct{ id, name, pattern string }{{"Writes", own.WritesFilter, writes}, {"Cut", own.CutFilter, logfilter.Cut}} {
 		subscription := awslogs.NewCfnSubscriptionFilter(scope, &filter.id, &awslogs.CfnSubscriptionFilterProps{
 			FilterName:     &filter.name,
 			LogGroupName:   new(cluster.LogGroup()),

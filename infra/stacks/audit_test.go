@@ -8,6 +8,7 @@ import (
 
 	"offtrail/infra/logfiltertest"
 	"offtrail/internal/rules/catalog"
+	"offtrail/internal/rules/logfilter"
 )
 
 const clusters = `
@@ -114,7 +115,7 @@ func TestFiltersPassOnlyWatchedWrites(t *testing.T) {
 }
 
 func TestManyKindsWidenTheFilterAndAreNotMissed(t *testing.T) {
-	if _, widened := writesFilter([]string{"secrets", "serviceaccounts", "certificates.cert-manager.io"}); widened {
+	if _, widened := logfilter.Writes([]string{"secrets", "serviceaccounts", "certificates.cert-manager.io"}); widened {
 		t.Error("three more kinds do not fit")
 	}
 	for _, count := range []int{30, 600} {
@@ -122,7 +123,7 @@ func TestManyKindsWidenTheFilterAndAreNotMissed(t *testing.T) {
 		for i := range count {
 			kinds = append(kinds, fmt.Sprintf("%c%dwidgets.example.com", 'a'+i%26, i))
 		}
-		filter, widened := writesFilter(kinds)
+		filter, widened := logfilter.Writes(kinds)
 		if !widened {
 			t.Errorf("%d kinds fit: %s", count, filter)
 		}

@@ -34,7 +34,7 @@ func newHub(app awscdk.App, at place, props Props) (awscdk.Stack, error) {
 	h.addSubscriptions()
 	// Each is told the ids of the mappings made before it. Ingest cannot know its own,
 	// which depends on it; the tamper rules and sweep do.
-	for _, add := range []func() error{h.addNotify, h.addIngest, h.addAudit, h.addSweep, h.addScan} {
+	for _, add := range []func() error{h.addNotify, h.addIngest, h.addAudit, h.addSweep, h.addScan, h.addDecide} {
 		if err := add(); err != nil {
 			return nil, err
 		}

@@ -22,9 +22,10 @@ func (h *hub) addIngest() error {
 	return nil
 }
 
-// grantEngine lets a function run the engine.
+// grantEngine lets a function run the engine, and ask whether a deploy that brought it may yet be rolled back.
 func (h *hub) grantEngine(fn function) {
 	for _, statement := range append(h.writing(), allow(h.table.TableArn(), "dynamodb:BatchGetItem", "dynamodb:Query")) {
 		fn.role.AddToPolicy(statement)
 	}
+	fn.role.AddToPolicy(allow(h.stack.StackId(), "cloudformation:DescribeStacks"))
 }

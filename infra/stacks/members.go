@@ -1,18 +1,29 @@
 package stacks
 
 import (
+	"path/filepath"
+
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
 
+	"offtrail/infra/terraform"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/rules/catalog/own"
 )
 
 // memberFolder, inside the CDK's output, holds the template for StackSets.
 const memberFolder = "stackset"
+
+// moduleFolder holds the same for Terraform.
+const moduleFolder = "terraform/" + name + "-member"
+
+func writeForMembers(out string, hub place, props Props) error {
+	writeMemberTemplate(filepath.Join(out, memberFolder), hub, props)
+	return terraform.Write(filepath.Join(out, memberFolder, name+"-member.template.json"), filepath.Join(out, moduleFolder))
+}
 
 // newBus takes forwarded events. On a bus of their own, they set off nobody else's rules a second time.
 func (h *hub) newBus() awsevents.CfnEventBus {
@@ -67,7 +78,8 @@ func writeMemberTemplate(dir string, hub place, props Props) {
 		Expression: awscdk.Fn_ConditionNot(awscdk.Fn_ConditionEquals(stack.Account(), hub.account)),
 	})
 	onlyIf(stack, notHub)
-	if props.Config.Deploy.MemberRole {
+	tag(stack, props.Config.Deploy.Tags)
+	if props.Config.Deploy.ReadsMembers() {
 		addMemberRole(stack, hub, notHub)
 	}
 	awscdk.Aspects_Of(app).Add(cdknag.NewAwsSolutionsChecks(nil), nil)
@@ -102,7 +114,7 @@ func addMemberRole(stack awscdk.Stack, hub place, notHub awscdk.CfnCondition) {
 
 // grantMembers lets a function read other accounts, if they have the role for that.
 func (h *hub) grantMembers(fn function) {
-	if !h.props.Config.Deploy.MemberRole {
+	if !h.props.Config.Deploy.ReadsMembers() {
 		return
 	}
 	fn.role.AddToPolicy(allow(arnAt(h.stack, place{"*", ""}, "iam", "role/"+own.MemberRole), "sts:AssumeRole"))

@@ -137,9 +137,9 @@ func TestTheMemberRoleOnlyReadsAndOnlyForTheHub(t *testing.T) {
 			t.Errorf("the role may %s", action)
 		}
 	}
-	for id := range member(t, govCloud).template.Get("Resources").Map() {
+	for id := range member(t, "deploy: {organization: o-a1b2c3d4e5, member_role: false}").template.Get("Resources").Map() {
 		if strings.HasPrefix(id, "Reader") {
-			t.Errorf("without member_role, the template has %s", id)
+			t.Errorf("with member_role off, the template has %s", id)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambdaeventsources"
 
+	"offtrail/internal/ledger"
 	"offtrail/internal/ledger/dynamo"
 )
 
@@ -29,8 +30,8 @@ func (h *hub) addNotify() error {
 		BisectBatchOnError:      new(true),
 		OnFailure:               awslambdaeventsources.NewSqsDlq(failed),
 		Filters: &[]*map[string]any{
-			streamFilter(dynamo.OutboxPrefix, "INSERT", "MODIFY"),
-			streamFilter(dynamo.ChangePrefix, "MODIFY", "REMOVE"), // These may be tampering.
+			streamFilter([]string{dynamo.OutboxPrefix}, "INSERT", "MODIFY"),
+			streamFilter(evidencePrefixes(), "MODIFY", "REMOVE"), // These may be tampering.
 		},
 	})
 	h.own.mappings = append(h.own.mappings, *mapping.EventSourceMappingId())
@@ -39,12 +40,22 @@ func (h *hub) addNotify() error {
 	return nil
 }
 
-// streamFilter passes some kinds of write to the items whose partition key starts with prefix.
-func streamFilter(prefix string, writes ...string) *map[string]any {
+// streamFilter passes some kinds of write to the items whose partition key starts with any of some prefixes.
+func streamFilter(prefixes []string, writes ...string) *map[string]any {
+	var starts []any
+	for _, prefix := range prefixes {
+		starts = append(starts, map[string]any{"prefix": prefix})
+	}
 	return awslambda.FilterCriteria_Filter(&map[string]any{
 		"eventName": writes,
-		"dynamodb": map[string]any{"Keys": map[string]any{
-			dynamo.PartitionKey: map[string]any{"S": []any{map[string]any{"prefix": prefix}}},
-		}},
+		"dynamodb":  map[string]any{"Keys": map[string]any{dynamo.PartitionKey: map[string]any{"S": starts}}},
 	})
+}
+
+func evidencePrefixes() []string {
+	prefixes := []string{dynamo.ChangePrefix}
+	for _, evidence := range ledger.EvidenceTopics {
+		prefixes = append(prefixes, dynamo.NotePrefix+evidence.Topic)
+	}
+	return prefixes
 }

@@ -23,7 +23,7 @@ func TestEvidenceOutlivesTheStack(t *testing.T) {
 	})
 	expect(t, hub.one(t, "S3::Bucket", ""), map[string]string{
 		"DeletionPolicy": "Retain", "Properties.BucketName": "",
-		"Properties.LifecycleConfiguration.Rules.0.ExpirationInDays": "400",
+		"Properties.LifecycleConfiguration": "",
 	})
 	expect(t, hub.one(t, "Logs::LogGroup", "Ingest"), map[string]string{"DeletionPolicy": "Retain", "Properties.LogGroupName": ""})
 }
@@ -88,7 +88,10 @@ func TestEveryRuleMaySendToItsQueues(t *testing.T) {
 			arn += rule.Get("Properties.Name").Str
 
 			target := rule.Get("Properties.Targets.0")
-			queues := []string{target.Get("DeadLetterConfig.Arn.Fn::GetAtt.0").Str}
+			var queues []string
+			if takesTokens := rule.Get("Properties.EventPattern.source.0").Str == "aws.sts"; !takesTokens {
+				queues = append(queues, target.Get("DeadLetterConfig.Arn.Fn::GetAtt.0").Str)
+			}
 			if !target.Get("RoleArn").Exists() && !strings.HasPrefix(target.Get("Arn.Ref").Str, "Alarms") {
 				queues = append(queues, target.Get("Arn.Fn::GetAtt.0").Str)
 			}
@@ -115,14 +118,16 @@ func admits(t *testing.T, stack synthesised, queue, ruleARN string) bool {
 func TestRolesHaveNoMoreThanTheyUse(t *testing.T) {
 	hub := synth(t, everything)[name]
 	for role, want := range map[string]string{
-		"AuditRole": "dynamodb:BatchGetItem dynamodb:ConditionCheckItem dynamodb:DeleteItem[note#*] dynamodb:PutItem dynamodb:Query " +
+		"AuditRole": "cloudformation:DescribeStacks dynamodb:BatchGetItem dynamodb:ConditionCheckItem dynamodb:DeleteItem[note#*] dynamodb:PutItem dynamodb:Query " +
 			"logs:CreateLogStream logs:PutLogEvents sqs:SendMessage",
-		"IngestRole": "dynamodb:BatchGetItem dynamodb:ConditionCheckItem dynamodb:DeleteItem[note#*] dynamodb:PutItem dynamodb:Query " +
+		"IngestRole": "cloudformation:DescribeStacks dynamodb:BatchGetItem dynamodb:ConditionCheckItem dynamodb:DeleteItem[note#*] dynamodb:PutItem dynamodb:Query " +
 			"logs:CreateLogStream logs:PutLogEvents sqs:DeleteMessage sqs:GetQueueAttributes sqs:ReceiveMessage",
-		"SweepRole": "cloudtrail:DescribeTrails cloudtrail:GetEventSelectors cloudtrail:GetTrailStatus cloudtrail:LookupEvents " +
+		"SweepRole": "cloudformation:DescribeStacks cloudtrail:DescribeTrails cloudtrail:GetEventSelectors cloudtrail:GetTrailStatus cloudtrail:LookupEvents " +
 			"dynamodb:BatchGetItem dynamodb:ConditionCheckItem dynamodb:DeleteItem[note#*] dynamodb:PutItem dynamodb:Query dynamodb:Query " +
-			"eks:DescribeCluster kms:Decrypt kms:GenerateDataKey* logs:CreateLogStream logs:DescribeSubscriptionFilters logs:PutLogEvents " +
+			"eks:DescribeCluster kms:Decrypt kms:GenerateDataKey* logs:CreateLogStream logs:DescribeSubscriptionFilters logs:FilterLogEvents logs:PutLogEvents " +
 			"sns:ListSubscriptionsByTopic sns:Publish sts:AssumeRole",
+		"DecideRole": "cloudformation:DescribeStacks dynamodb:BatchGetItem dynamodb:ConditionCheckItem dynamodb:DeleteItem[note#*] " +
+			"dynamodb:PutItem dynamodb:Query dynamodb:Query logs:CreateLogStream logs:PutLogEvents",
 		"NotifyRole": "dynamodb:DeleteItem[note#outbox#*] dynamodb:DescribeStream dynamodb:GetRecords dynamodb:GetShardIterator " +
 			"dynamodb:ListStreams kms:Decrypt kms:GenerateDataKey* logs:CreateLogStream logs:PutLogEvents sns:Publish " +
 			"sqs:GetQueueAttributes sqs:GetQueueUrl sqs:SendMessage",

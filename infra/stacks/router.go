@@ -57,7 +57,9 @@ func (r *router) add(rule rule, bus awsevents.CfnEventBus) {
 	}
 	if rule.sessions {
 		state = "ENABLED_WITH_ALL_CLOUDTRAIL_MANAGEMENT_EVENTS"
-		if target.RoleArn == nil { // A bus takes no transformer, so the hub's own rule applies it.
+
+		target.DeadLetterConfig = nil // A dead letter would keep its token. Healing fetches what is lost.
+		if target.RoleArn == nil {    // A bus takes no transformer, so the hub's own rule applies it.
 			target.InputTransformer = withoutToken()
 		}
 	}

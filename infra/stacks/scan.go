@@ -27,6 +27,8 @@ func (h *hub) addScan() error {
 	fn.role.AddToPolicy(allow(indexARN(h.table, ledger.ByTime), "dynamodb:Query"))
 	grantScan(fn.role)
 	h.grantMembers(fn)
+
+	output(h.stack, "ScanRoleArn", "The role that needs an access entry in each watched cluster of this account", fn.role.RoleArn())
 	// The next tick is the retry.
 	fn.ConfigureAsyncInvoke(&awslambda.EventInvokeConfigOptions{RetryAttempts: new(0.0), MaxEventAge: awscdk.Duration_Minutes(new(1.0))})
 	fn.runEvery(config.ScanTick.Minutes(), "ScheduleScan", "scan", "Begins a scan when one is due, or goes on with it")

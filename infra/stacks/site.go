@@ -2,6 +2,8 @@ package stacks
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 
@@ -42,10 +44,24 @@ func newSite(app awscdk.App, id, stackName, description string, at place, props 
 		env.Account = &at.account
 	}
 	stack := awscdk.NewStack(app, &id, &awscdk.StackProps{
-		StackName:   &stackName,
-		Env:         env,
-		Description: &description,
-		Tags:        &map[string]*string{"app": new(name)},
+		StackName:             &stackName,
+		Env:                   env,
+		Description:           &description,
+		TerminationProtection: new(true),
 	})
+	tag(stack, props.Config.Deploy.Tags)
 	return site{stack, at, props, newAlarmTopic(stack, props.Config.Alerts)}
+}
+
+// tag tags a stack, and each of its resources that can have tags.
+func tag(stack awscdk.Stack, configured config.Tags) {
+	tags := config.Tags{"app": name}
+	maps.Copy(tags, configured)
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
+		stack.AddStackTag(&key, new(tags[key]))
+	}
+	// A policy that demands tags looks at the call that makes each resource.
+	for _, key := range slices.Sorted(maps.Keys(configured)) {
+		awscdk.Tags_Of(stack).Add(&key, new(tags[key]), nil)
+	}
 }

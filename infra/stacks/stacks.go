@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
@@ -29,7 +28,7 @@ type Props struct {
 	Sources []catalog.Source
 	// Account is the deployer's, and holds the hub unless the config names one. It is empty when there are no credentials.
 	Account string
-	// DefaultRegion holds the hub unless the config names a region.
+	// DefaultRegion is the deployer's, and only serves to say where a hub may be if the config does not.
 	DefaultRegion string
 	// Bundle returns the folder that holds the named function's code.
 	Bundle func(function string) (string, error)
@@ -37,11 +36,8 @@ type Props struct {
 
 // Add declares the stacks in app, and has cdk-nag check them at synthesis.
 func Add(app awscdk.App, props Props) error {
-	region := cmp.Or(string(props.Config.Deploy.Region), props.DefaultRegion)
-	if region == "" {
-		return errors.New("no region to deploy to; set deploy.region in the config, or AWS_REGION")
-	}
 	deploy := props.Config.Deploy
+	region := string(deploy.Region)
 	at := place{cmp.Or(string(deploy.Account), props.Account), region}
 	review := props.Config.ReviewDeploy(props.Account, props.DefaultRegion)
 	if err := refusal(review, props.Config, at); err != nil {
@@ -67,7 +63,7 @@ func Add(app awscdk.App, props Props) error {
 	}
 	awscdk.Aspects_Of(app).Add(cdknag.NewAwsSolutionsChecks(nil), nil)
 	if deploy.HasMembers() {
-		writeMemberTemplate(filepath.Join(*app.Outdir(), memberFolder), at, props)
+		return writeForMembers(*app.Outdir(), at, props)
 	}
 	return nil
 }
@@ -80,8 +76,9 @@ func refusal(review config.Review, cfg *config.Config, hub place) error {
 	}
 	checkRegion := func(path, region string) {
 		switch partition := regioninfo.RegionInfo_Get(&region).Partition(); {
+		case region == "":
 		case partition == nil:
-			refusals = append(refusals, fmt.Sprintf("%sthe CDK knows no region %q; check the config, or AWS_REGION", cfg.At(path), region))
+			refusals = append(refusals, fmt.Sprintf("%sthe CDK knows no region %q; check its spelling", cfg.At(path), region))
 		case *partition != resource.Partition(region):
 			refusals = append(refusals, fmt.Sprintf("%s%s is in partition %s, where offtrail does not know which region gets IAM's events", cfg.At(path), region, *partition))
 		}

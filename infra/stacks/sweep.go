@@ -37,14 +37,14 @@ func (h *hub) addSweep() error {
 	return nil
 }
 
-// grantSight lets a role read its account's event history, and ask whether trails and clusters log.
+// grantSight lets a role read its account's event history and audit logs, and ask whether trails and clusters log.
 func grantSight(role awsiam.Role) {
 	stack := role.Stack()
 	own := place{*stack.Account(), "*"}
 	role.AddToPolicy(allow(new("*"), "cloudtrail:LookupEvents", "cloudtrail:DescribeTrails"))
 	role.AddToPolicy(allow(arnAt(stack, place{"*", "*"}, "cloudtrail", "trail/*"), "cloudtrail:GetTrailStatus", "cloudtrail:GetEventSelectors"))
 	role.AddToPolicy(allow(arnAt(stack, own, "eks", "cluster/*"), "eks:DescribeCluster"))
-	role.AddToPolicy(allow(arnAt(stack, own, "logs", clusterLogGroups), "logs:DescribeSubscriptionFilters"))
+	role.AddToPolicy(allow(arnAt(stack, own, "logs", clusterLogGroups), "logs:DescribeSubscriptionFilters", "logs:FilterLogEvents"))
 	suppress(role, "AwsSolutions-IAM5", "LookupEvents and DescribeTrails take no resource.", "Resource::*")
 	suppress(role, "AwsSolutions-IAM5", "Any trail may be the one that logs, and a list of many clusters would outgrow the policy.",
 		&cdknag.RegexAppliesTo{Regex: new(`/^Resource::arn:.+:(cloudtrail|eks|logs):\*:/`)})

@@ -1,6 +1,7 @@
 package stacks
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"os"
@@ -66,6 +67,9 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// noRegion marks a config that is to be taken without one. Any other may leave it out.
+const noRegion = "# no region"
+
 // declare adds the stacks for a config to an app that has cdk.json's settings.
 func declare(t *testing.T, yaml string) (awscdk.App, error) {
 	t.Helper()
@@ -85,6 +89,9 @@ func declare(t *testing.T, yaml string) (awscdk.App, error) {
 	}
 	out := filepath.Join(scratch, rand.Text())
 	app := awscdk.NewApp(&awscdk.AppProps{Outdir: &out, Context: &settings.Context})
+	if !strings.Contains(yaml, noRegion) {
+		cfg.Deploy.Region = cmp.Or(cfg.Deploy.Region, testenv.Region)
+	}
 	return app, Add(app, Props{
 		Config: cfg, Sources: catalog.Watched(cfg), Account: testenv.Account, DefaultRegion: testenv.Region,
 		Bundle: func(function string) (string, error) {

@@ -1,17 +1,12 @@
 package stacks
 
 import (
-	"cmp"
-
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awscloudtrail"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awss3"
 
 	"offtrail/internal/model/config"
 )
-
-// defaultTrailDays covers a year's audit.
-const defaultTrailDays = 400
 
 // newTrail logs management events, without which EventBridge gets none.
 func newTrail(stack awscdk.Stack, days config.Count) {
@@ -21,12 +16,14 @@ func newTrail(stack awscdk.Stack, days config.Count) {
 		EnforceSSL:        new(true),
 		Versioned:         new(true),
 		RemovalPolicy:     awscdk.RemovalPolicy_RETAIN,
-		LifecycleRules: &[]*awss3.LifecycleRule{{
-			Expiration: awscdk.Duration_Days(new(float64(cmp.Or(days, defaultTrailDays)))),
+	})
+	if days > 0 {
+		bucket.AddLifecycleRule(&awss3.LifecycleRule{
+			Expiration: awscdk.Duration_Days(new(float64(days))),
 			// A log that someone deletes can be had back for this long.
 			NoncurrentVersionExpiration: awscdk.Duration_Days(new(30.0)),
-		}},
-	})
+		})
+	}
 	suppress(bucket, "AwsSolutions-S1", "The bucket is versioned and its files are signed; access logs would need a second bucket.")
 
 	// The CDK's Trail lets any account's trail write to the bucket, so the policy is written here.

@@ -3,6 +3,7 @@ package stacks
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -27,26 +28,28 @@ var stateful = map[string][]string{
 	"AWS::IAM::ManagedPolicy": {"ManagedPolicyName", "Path", "Description"}, // Users attach these.
 }
 
-// released returns the hub's template as the release synthesised it.
-func released(t *testing.T, variant string) string {
+// released returns the hub's template as a release synthesised it.
+func released(t *testing.T, commit, variant string) string {
 	t.Helper()
-	content, err := os.ReadFile("testdata/63c7c58/" + variant + ".json")
+	content, err := os.ReadFile(filepath.Join("testdata", commit, variant+".json"))
 	must(t, err)
 	return gjson.GetBytes(content, "@ugly").Raw
 }
 
 func TestTodaysTemplateUpdatesTheReleases(t *testing.T) {
-	for _, variant := range []string{"defaults", "everything"} {
-		today := synth(t, variants[variant])[name].template
-		for _, harm := range harms(gjson.Parse(released(t, variant)), today) {
-			t.Errorf("%s: %s", variant, harm)
+	for _, commit := range []string{"63c7c58", "8cce8b8"} {
+		for _, variant := range []string{"defaults", "everything"} {
+			today := synth(t, variants[variant])[name].template
+			for _, harm := range harms(gjson.Parse(released(t, commit, variant)), today) {
+				t.Errorf("%s, %s: %s", commit, variant, harm)
+			}
 		}
 	}
 }
 
 func TestHarmfulUpdatesAreSeen(t *testing.T) {
 	const indexes = `"GlobalSecondaryIndexes":[`
-	was := released(t, "everything")
+	was := released(t, "63c7c58", "everything")
 	output := gjson.Get(was, "Outputs.@keys.0").Str
 	for _, c := range []struct{ from, to, want string }{
 		{indexes, indexes + `{"IndexName":"a"},`, ""},

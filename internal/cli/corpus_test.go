@@ -24,7 +24,7 @@ func corpus(t *testing.T, folder string) []ledger.Entry {
 	eng.Observe = func(u engine.Update) { ids = append(ids, u.New.ID) }
 	pump := source.Pump[*event.Event]{
 		Parser:    event.Parser{},
-		BatchSize: 100, Problem: func(err error) { t.Error(err) }, Finished: func(string, source.Tally) {},
+		BatchSize: 100, Problem: func(err error) { t.Error(err) }, Finished: func(source.Log, source.Tally) {},
 		Store: func(ctx context.Context, b source.Batch[*event.Event]) error { return eng.Add(ctx, b.Parsed) },
 	}
 	if err := pump.Run(t.Context(), source.Files(testenv.Shared(t, folder))); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"offtrail/internal/alert/outbox"
 	"offtrail/internal/alert/pace"
+	"offtrail/internal/engine/scans"
 	"offtrail/internal/engine/team"
 	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
@@ -68,6 +69,9 @@ func (t *transaction) announce(p *pendingChange, entry *ledger.Entry, g grounds)
 func (t *transaction) alertOf(entry *ledger.Entry) outbox.Alert {
 	c := new(entry.Change)
 	c.Team = team.AtOnce(t.tx, t.Config.Teams, c)
+
+	account, _ := scans.Accounts.Key(c.Account).Peek(t.tx)
+	c.AccountName = account.Name
 	alert := outbox.Alert{Name: alertName(entry), Queued: t.now, Change: c}
 	if t.WayBack != nil && c.NeedsAccounting() && hasHistory(c) && c.Order != change.Deletion {
 		alert.WayBack = t.WayBack(entry, t.history(c.Subject()).State())

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,6 +24,29 @@ const (
 	// maxResolved keeps a resolution's record inside one item. More changes take more resolutions.
 	maxResolved = 1000
 )
+
+// Request asks for a decision. It has one of its members.
+type Request struct {
+	Ack     *Acknowledgement `json:"ack,omitempty"`
+	Except  *drift.Exception `json:"except,omitempty"`
+	Resolve *Resolution      `json:"resolve,omitempty"`
+}
+
+// Decide records a decision as someone's, whomever the request names, and returns the id of its record.
+func (e *Engine) Decide(ctx context.Context, by string, r Request) (id string, err error) {
+	switch {
+	case r.Ack != nil:
+		r.Ack.By = by
+		return e.ackByID(ctx, *r.Ack)
+	case r.Except != nil:
+		r.Except.By = by
+		return e.Except(ctx, *r.Except)
+	case r.Resolve != nil:
+		r.Resolve.By = by
+		return e.Resolve(ctx, *r.Resolve)
+	}
+	return "", errors.New("the request is for no decision that this release knows; use the CLI of the deployed one")
+}
 
 // decide records a decision, and returns its id.
 func (e *Engine) decide(ctx context.Context, d event.Decision) (id string, err error) {
@@ -52,6 +76,9 @@ type Resolution struct {
 // Resolve closes the drift of the changes that are open on a resource now, and
 // of none that comes afterwards. It returns the id of its record.
 func (e *Engine) Resolve(ctx context.Context, r Resolution) (id string, err error) {
+	if r.Status != drift.Resolved && r.Status != drift.Codified {
+		return "", fmt.Errorf("drift can be closed as %s or %s, and not as %q", drift.Resolved, drift.Codified, r.Status)
+	}
 	open, err := ledger.View(ctx, e.Store, func(tx *ledger.Tx) []string { return history.Open(tx, r.Subject()).OpenChanges(r.Fields) })
 	if err != nil {
 		return "", err
@@ -82,6 +109,10 @@ func (t *transaction) enact(p *pendingChange) {
 			t.agenda.Push(work.Mark(c.Position(), id))
 		}
 	}
+	if d.Action == event.Ack && d.Until.After(t.now) {
+		noteOwned(t.tx, c.ID, d)
+	}
+
 	if d.Action == event.Resolve {
 		c.Severity = max(c.Severity, t.gravestOf(d.Changes))
 	}

@@ -7,11 +7,14 @@ import (
 	"strings"
 	"time"
 
+	"offtrail/internal/engine/history"
 	"offtrail/internal/engine/pivot"
+	"offtrail/internal/engine/scans"
 	"offtrail/internal/engine/team"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/glob"
+	"offtrail/internal/model/resource"
 )
 
 // Find yields the changes that a query selects, each with its team.
@@ -74,4 +77,21 @@ func (e *Engine) Period(ctx context.Context) (first, last time.Time, _ error) {
 		}
 	}
 	return first, last, nil
+}
+
+// Accounts returns those that scans of an organization have listed.
+func (e *Engine) Accounts(ctx context.Context) ([]scans.Account, error) {
+	return ledger.View(ctx, e.Store, scans.AllAccounts)
+}
+
+// Clusters returns those that exist, as far as the ledger knows.
+func (e *Engine) Clusters(ctx context.Context) ([]resource.Cluster, error) {
+	subjects := func(tx *ledger.Tx) []string { return history.Subjects(tx, "arn:", ":cluster/") }
+	all, err := ledger.Collect(history.Each(ctx, e.Store, subjects, func(h *history.History) resource.Cluster {
+		if key := h.Place().Resource; strings.Contains(key, ":eks:") && !h.State().Gone() {
+			return resource.ParseCluster(key)
+		}
+		return resource.Cluster{}
+	}))
+	return slices.DeleteFunc(all, func(c resource.Cluster) bool { return !c.IsPlaced() }), err
 }

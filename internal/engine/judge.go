@@ -58,6 +58,8 @@ func (t *transaction) keysOf(ev *event.Event) []ledger.Address {
 	if t.Live {
 		keys = append(keys, team.Keys(placeOf(c))...)
 
+		keys = append(keys, scans.Accounts.Key(c.Account).Address)
+
 	}
 	if scope, scanned := scans.ScopeOf(c.Resource, c.Account, c.Region); scanned {
 		keys = append(keys, scope.Address())

@@ -36,6 +36,10 @@ func (e *Engine) finishScans(ctx context.Context, stored []scans.Unjudged, listi
 		if err := asBegun.judgeListing(ctx, l, scan.Cluster()); err != nil {
 			return err
 		}
+		if err := scans.NoteAccounts(ctx, e.Store, l); err != nil {
+			return err
+		}
+
 		if scan.Precedes { // What later scans took for a baseline may have come since this one.
 			later := ledger.Query{Since: scan.Time, Actions: []string{change.Observed.String()}}
 			if err := e.newRun(work.Import).judgeAll(ctx, later, nil); err != nil {
@@ -97,7 +101,7 @@ func (e *Engine) placed(ctx context.Context, c resource.Cluster) (resource.Clust
 // AddListings stores what a scan found, and judges it. Scans may come in any
 // order, and any number of times. After an import, call Settle.
 func (e *Engine) AddListings(ctx context.Context, listings []survey.Listing) error {
-	if err := e.CheckUpgraded(ctx); err != nil {
+	if err := e.CheckUpgraded(ctx); err != nil || len(listings) == 0 {
 		return err
 	}
 	stored := make([]scans.Unjudged, len(listings))

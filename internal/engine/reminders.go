@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,8 +18,12 @@ import (
 	"offtrail/internal/rules/drift"
 )
 
-// AnnounceExpiries queues one alert for each exception that has lapsed since the last call.
+// AnnounceExpiries queues one alert for each exception, and each acknowledgement that owned drift, that has lapsed since the last call.
 func (e *Engine) AnnounceExpiries(ctx context.Context) error {
+	return errors.Join(e.announceLapsed(ctx), e.announceDisowned(ctx))
+}
+
+func (e *Engine) announceLapsed(ctx context.Context) error {
 	expired, err := ledger.View(ctx, e.Store, func(tx *ledger.Tx) []drift.Exception { return exception.Expired(tx, e.Now()) })
 	if err != nil || len(expired) == 0 {
 		return err
@@ -30,17 +35,17 @@ func (e *Engine) AnnounceExpiries(ctx context.Context) error {
 	return ledger.Update(ctx, e.Store, func(tx *ledger.Tx) {
 		now := e.Now().UTC()
 		for _, x := range exception.Expired(tx, now) {
-			outbox.Alert{Name: "expired#" + x.Change, Queued: now, Notice: expiryNotice(x, rows, now)}.Put(tx)
+			left := slices.DeleteFunc(slices.Clone(rows), func(r drift.Row) bool { return !x.Covers(r.Resource) || r.Status == drift.Excepted })
+			outbox.Alert{Name: "expired#" + x.Change, Queued: now, Notice: expiryNotice("The exception for "+x.Resource, x.Exception, left, now)}.Put(tx)
 			exception.MarkTold(tx, x)
 		}
 	})
 }
 
-func expiryNotice(x drift.Exception, rows []drift.Row, now time.Time) *outbox.Notice {
-	left := slices.DeleteFunc(slices.Clone(rows), func(r drift.Row) bool { return !x.Covers(r.Resource) || r.Status == drift.Excepted })
-	title := fmt.Sprintf("The exception for %s has expired, with %s still drifted", x.Resource, text.Count(len(left), "resource"))
+func expiryNotice(what string, terms change.Exception, left []drift.Row, now time.Time) *outbox.Notice {
+	title := fmt.Sprintf("%s has expired, with %s still drifted", what, text.Count(len(left), "resource"))
 	notice := driftNotice("exception-expired", title, left, now)
-	notice.Lines = slices.Insert(notice.Lines, 0, fmt.Sprintf("%s owned it until %s: %s", x.Owner, x.Until.Format(time.RFC3339), x.Reason))
+	notice.Lines = slices.Insert(notice.Lines, 0, fmt.Sprintf("%s owned it until %s: %s", terms.Owner, terms.Until.Format(time.RFC3339), terms.Reason))
 	return notice
 }
 

@@ -11,6 +11,7 @@ import (
 	"offtrail/internal/engine/work"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/text"
 	"offtrail/internal/rules/drift"
 )
 
@@ -34,6 +35,28 @@ func (e *Engine) Ack(ctx context.Context, changes []change.Change, r change.Revi
 		}
 	}
 	return id, nil
+}
+
+// Acknowledgement is a review of the changes with some ids.
+type Acknowledgement struct {
+	Changes []string `json:"changes"`
+	change.Review
+}
+
+func (e *Engine) ackByID(ctx context.Context, a Acknowledgement) (id string, err error) {
+	entries, _, err := e.Store.Read(ctx, a.Changes, nil)
+	if err != nil {
+		return "", err
+	}
+	if len(entries) == 0 || len(entries) != len(a.Changes) {
+		return "", fmt.Errorf("the ledger has %d of the %s to acknowledge", len(entries), text.Count(len(a.Changes), "change"))
+	}
+	changes := make([]change.Change, len(entries))
+	for i, entry := range entries {
+		changes[i] = entry.Change
+	}
+	slices.SortFunc(changes, func(x, y change.Change) int { return change.Compare(&x, &y) })
+	return e.Ack(ctx, changes, a.Review)
 }
 
 // commonPlace returns as much of a place as some changes share.

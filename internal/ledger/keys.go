@@ -33,7 +33,9 @@ const (
 	Resolved   = "resolved"
 	Exceptions = "exceptions"
 	Granted    = "granted"
-	Versions   = "version"
+
+	Owned    = "owned"
+	Versions = "version"
 )
 
 // Of sessions and stack operations.
@@ -56,6 +58,8 @@ const (
 	Listed   = "listed"
 	Seen     = "seen"
 	Scanning = "scanning"
+
+	Accounts = "accounts"
 	// Unjudged has the scans that are stored and not yet judged, and FirstScans when each place was first scanned.
 	Unjudged   = "unjudged"
 	FirstScans = "first-scan"
@@ -82,3 +86,30 @@ const (
 	Format1History = "history"
 	Format2Passes  = "bookmark"
 )
+
+// Pieces has the parts of the notes that are too large for one of DynamoDB's items.
+const Pieces = "pieces"
+
+// Evidence is a topic that holds something which could not be worked out again.
+type Evidence struct {
+	Topic, What string
+	// Fixed says that a note never changes. OnlyNamed and OnlyOwn leave out the topic's other notes, which are bookkeeping.
+	Fixed, OnlyNamed, OnlyOwn bool
+}
+
+// EvidenceTopics lists them. The changes are evidence too.
+var EvidenceTopics = []Evidence{
+	{Topic: TraceRecords, What: "the record of a session or a stack operation", Fixed: true},
+	{Topic: AccessKeys, What: "a session", OnlyOwn: true},
+	{Topic: Sessions, What: "a session", OnlyOwn: true},
+	{Topic: Operations, What: "a stack operation"},
+	{Topic: ChangeSets, What: "a change set"},
+	{Topic: Scans, What: "a scan", Fixed: true, OnlyNamed: true},
+	{Topic: Listed, What: "a page of a scan", Fixed: true},
+	{Topic: Seen, What: "a resource as a scan saw it", Fixed: true},
+	{Topic: Resolved, What: "the decisions on a change"},
+	{Topic: Granted, What: "an exception"},
+	{Topic: Configs, What: "a config"},
+	{Topic: Coverage, What: "the days on which a place was seen"},
+	{Topic: Resumed, What: "a gap in heartbeats"},
+}

@@ -67,7 +67,7 @@ func newOverview(in Input) overview {
 	groupOf := map[string]string{}
 	for _, c := range o.Changes {
 		all.add(c)
-		groupOf[c.Account] = c.Group
+		groupOf[change.NamedAccount(c.Account, c.AccountName)] = c.Group
 		if c.Techniques.Impair() {
 			impairing = append(impairing, c)
 		}

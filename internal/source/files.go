@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"offtrail/internal/record"
 )
 
 // Log is something to read records from.
@@ -24,6 +26,13 @@ type Log struct {
 	Place, Version string
 	// Prelude marks a log from before the period that is wanted. Only the starts of its sessions are read.
 	Prelude bool
+
+	// Envelope, if set, says where its records are from.
+	Envelope record.Envelope
+	// Filtered says that its source has left out what is not watched, so that it may well be empty.
+	Filtered bool
+	// Size, if set, is that of a log that is far away, and worth fetching before its turn.
+	Size int64
 }
 
 // Logs yields logs, and an error for each place that could not be listed.
@@ -44,9 +53,12 @@ func Join(sources ...Logs) Logs {
 
 // Stream is the log in a reader, such as standard input.
 func Stream(name string, r io.Reader) Logs {
-	return func(yield func(Log, error) bool) {
-		yield(Log{Name: name, Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(r), nil }}, nil)
-	}
+	return Just(Log{Name: name, Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(r), nil }})
+}
+
+// Just yields one log.
+func Just(log Log) Logs {
+	return func(yield func(Log, error) bool) { yield(log, nil) }
 }
 
 // Files is the file at path or, for a folder, every file below it that is not

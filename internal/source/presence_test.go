@@ -87,7 +87,7 @@ func TestALogIsDoneOnlyOnceItsPresencesAreDelivered(t *testing.T) {
 		logs = append(logs, Stream(record.DayOf(at).String(), strings.NewReader(aRead(at.Format("2006-01-02T15:04:05Z"), tt.Account, "eu-west-1"))))
 	}
 	days, done := map[string]bool{}, 0
-	pump := Pump[*event.Event]{Parser: event.Parser{}, BatchSize: 3, Problem: func(err error) { t.Error(err) }, Finished: func(string, Tally) {}}
+	pump := Pump[*event.Event]{Parser: event.Parser{}, BatchSize: 3, Problem: func(err error) { t.Error(err) }, Finished: func(Log, Tally) {}}
 	pump.Store = func(_ context.Context, batch Batch[*event.Event]) error {
 		for p := range batch.Seen {
 			days[p.Day.String()] = true

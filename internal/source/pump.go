@@ -54,7 +54,7 @@ type Pump[E Parsed] struct {
 	// Problem and Finished are told of what could not be read and of each log that
 	// has been. They are called from several goroutines.
 	Problem  func(error)
-	Finished func(name string, tally Tally)
+	Finished func(Log, Tally)
 }
 
 // maxReaders bounds memory: each reader may come to hold the largest record.
@@ -131,6 +131,8 @@ func (p Pump[E]) read(ctx context.Context, queue <-chan Log, batches *batcher[E]
 			report(err)
 			continue
 		}
+		reader.Envelope = cmp.Or(log.Envelope, p.Envelope)
+
 		read := reader.Read
 		if log.Prelude {
 			read = ofPreludes.Read
@@ -138,7 +140,7 @@ func (p Pump[E]) read(ctx context.Context, queue <-chan Log, batches *batcher[E]
 		tally := read(log.Name, interruptible{ctx.Err, content})
 		_ = content.Close() // It was only read.
 		if ctx.Err() == nil {
-			p.Finished(log.Name, tally)
+			p.Finished(log, tally)
 			if tally.IsClean() {
 				batches.finish(ctx, log)
 			}

@@ -86,7 +86,7 @@ func TestAPreludeGivesOnlyItsSessions(t *testing.T) {
 	content := one + tt.User("sam").Assumes(tt.Role("admin", "sam", 0)).JSON() + auditEvent
 	prelude := Log{Prelude: true, Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(content)), nil }}
 	var got Batch[*event.Event]
-	pump := Pump[*event.Event]{Parser: event.Parser{}, BatchSize: 10, Problem: func(err error) { t.Error(err) }, Finished: func(string, Tally) {}}
+	pump := Pump[*event.Event]{Parser: event.Parser{}, BatchSize: 10, Problem: func(err error) { t.Error(err) }, Finished: func(Log, Tally) {}}
 	pump.Store = func(_ context.Context, batch Batch[*event.Event]) error {
 		got = batch
 		return nil

@@ -29,7 +29,7 @@ var Changes = table.List[change.Change]{
 		{Name: "origin", Value: func(c change.Change) string { return string(c.Origin) }, Color: func(c change.Change) table.Color { return OriginColors[c.Origin] }},
 		{Name: "actor", Value: func(c change.Change) string { return change.Brief(cmp.Or(c.Controller, c.Actor)) }, Min: 18},
 		{Name: "channel", Value: func(c change.Change) string { return string(c.Channel) }, Spare: true},
-		{Name: "account", Value: func(c change.Change) string { return c.Account }, Spare: true},
+		{Name: "account", Value: func(c change.Change) string { return change.NamedAccount(c.Account, c.AccountName) }, Min: 12, Spare: true},
 		{Name: "summary", Value: func(c change.Change) string { return c.Summary }, Min: 70, Below: true},
 	},
 	CSV: []ChangeColumn{

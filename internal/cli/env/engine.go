@@ -91,6 +91,8 @@ func (l *Ledger) RunEngine(ctx context.Context, store ledger.Store, p purpose, g
 		return err
 	}
 	c := configs{given: given, deployed: stored.Deployed}
+
+	l.deployed = stored.Deployed
 	if found {
 		if c.own, err = stored.Config(); err != nil && given == nil && p != Lists {
 			return err

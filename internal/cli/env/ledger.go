@@ -8,13 +8,12 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
-	"os/user"
 	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/sts"
 
+	"offtrail/internal/engine/scans"
 	"offtrail/internal/ledger"
 	"offtrail/internal/ledger/dynamo"
 	"offtrail/internal/ledger/sqlite"
@@ -29,7 +28,7 @@ var errNoLedger = errors.New("there is no ledger")
 type absence bool
 
 const (
-// MustExist makes that an error, and Create makes the ledger.
+	// MustExist makes that an error, and Create makes the ledger.
 	MustExist absence = false
 	Create    absence = true
 )
@@ -50,16 +49,16 @@ func (l *Ledger) WithStore(ctx context.Context, ifAbsent absence, work func(ledg
 func (l *Ledger) openLedger(ctx context.Context, ifAbsent absence) (ledger.Store, error) {
 	name := cmp.Or(l.Name, DefaultLedger)
 	if strings.Contains(name, "://") {
-		u, err := url.Parse(name)
-		if err != nil || u.Scheme != "dynamodb" || u.Host == "" || u.Path != "" || u.RawQuery != "" && u.Query().Get("region") == "" {
-			return nil, fmt.Errorf("--ledger %s: want a file's path, dynamodb://TABLE or dynamodb://TABLE?region=REGION", name)
-		}
-		cfg, err := l.cloud.Config(ctx, u.Query().Get("region"))
+		table, region, err := l.Table()
 		if err != nil {
 			return nil, err
 		}
-		l.reach = &cfg
-		return dynamo.New(cfg, u.Host), nil
+		cfg, err := l.cloud.Config(ctx, region)
+		if err != nil {
+			return nil, err
+		}
+		l.reach, l.table = &cfg, table
+		return dynamo.New(cfg, table), nil
 	}
 	if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) && ifAbsent == MustExist {
 		return nil, fmt.Errorf("%w at %s; run 'offtrail ingest' first, or name one with --ledger", errNoLedger, name)
@@ -75,21 +74,34 @@ type Ledger struct {
 	Name, ConfigPath string
 	// reach is how the ledger is reached, once it is open, if it is in AWS.
 	reach *aws.Config
+	table string
+	// deployed says that a stack's functions keep it.
+	deployed bool
 }
 
-// Whoami names whoever runs the command: to AWS if the ledger is there, and otherwise to this machine.
-func (l *Ledger) Whoami(ctx context.Context) (string, error) {
-	if l.reach == nil {
-		host, _ := os.Hostname()
-		name := os.Getenv("USER")
-		if current, err := user.Current(); err == nil {
-			name = current.Username
-		}
-		return cmp.Or(name, "unknown") + "@" + cmp.Or(host, "localhost"), nil
+// Table returns the table that --ledger names, and its region. Either is "" if it names none.
+func (l *Ledger) Table() (name, region string, _ error) {
+	if !strings.Contains(l.Name, "://") {
+		return "", "", nil
 	}
-	caller, err := sts.NewFromConfig(*l.reach).GetCallerIdentity(ctx, nil)
-	if err != nil {
-		return "", fmt.Errorf("asking AWS who you are, for the record: %w", err)
+	u, err := url.Parse(l.Name)
+	if err != nil || u.Scheme != "dynamodb" || u.Host == "" || u.Path != "" || u.RawQuery != "" && u.Query().Get("region") == "" {
+		return "", "", fmt.Errorf("--ledger %s: want a file's path, dynamodb://TABLE or dynamodb://TABLE?region=REGION", l.Name)
 	}
-	return aws.ToString(caller.Arn), nil
+	return u.Host, u.Query().Get("region"), nil
+}
+
+// IsDeployed reports whether a stack's functions keep the ledger that is open.
+func (l *Ledger) IsDeployed() bool { return l.deployed && l.reach != nil }
+
+// Accounts returns those that the ledger has names for, for a command that can do without a ledger.
+func (l *Ledger) Accounts(ctx context.Context) (known []scans.Account, _ error) {
+	err := l.WithStore(ctx, MustExist, func(store ledger.Store) (err error) {
+		known, err = ledger.View(ctx, store, scans.AllAccounts)
+		return err
+	})
+	if errors.Is(err, errNoLedger) {
+		return nil, nil
+	}
+	return known, err
 }

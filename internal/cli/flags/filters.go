@@ -76,7 +76,7 @@ func (f *Filters) Query(ctx context.Context, eng *engine.Engine) (q ledger.Query
 	if !q.Until.IsZero() && !q.Since.Before(q.Until) {
 		return q, fmt.Errorf("--since (%s) is not before --until (%s); swap them", q.Since.Format(time.RFC3339), q.Until.Format(time.RFC3339))
 	}
-	if q.Where, err = f.Where(eng.Config); err != nil {
+	if q.Where, err = f.WhereIn(ctx, eng); err != nil {
 		return q, err
 	}
 	for _, actor := range f.actors {

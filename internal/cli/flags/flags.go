@@ -2,8 +2,10 @@
 package flags
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -91,4 +93,12 @@ func AddBy(cmd *cobra.Command, to *[]display.Key) {
 	parse := func(s string) (display.Key, error) { return OneOf(s, display.Keys()) }
 	cmd.Flags().Var(List("keys", to, parse), "by", "count by these, in place of listing: "+text.Join(display.Keys()))
 	Complete(cmd, "by", display.Keys())
+}
+
+// ParseRole reads the name of a role to assume.
+func ParseRole(s string) (string, error) {
+	if strings.HasPrefix(s, "arn:") {
+		return "", errors.New("--role takes a name, with its path if it has one, and not an ARN")
+	}
+	return ParseName(s)
 }

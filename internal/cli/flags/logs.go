@@ -61,7 +61,7 @@ func (l *Logs) Reader(files *env.Files, q ledger.Query, cluster string) incident
 				return nil
 			},
 			Problem:  func(err error) { l.note(0, err.Error()) },
-			Finished: func(_ string, tally source.Tally) { l.note(tally.Records) },
+			Finished: func(_ source.Log, tally source.Tally) { l.note(tally.Records) },
 		}.Run(ctx, logs)
 	}
 }

@@ -151,17 +151,13 @@ func (o *planOptions) recordCodified(ctx context.Context, eng *engine.Engine, ju
 		reason := "A plan shows it in code, at " + text.Clip(f.Address, 400)
 		closings = append(closings, engine.Resolution{Place: f.Place, Status: drift.Codified, Fields: []string{f.Field}, Reason: reason})
 	}
-	by, err := o.ledger.Whoami(ctx)
-	if err != nil {
-		return err
-	}
+
 	for _, r := range closings {
-		r.By = by
-		id, err := eng.Resolve(ctx, r)
+		receipt, err := o.ledger.Decide(ctx, eng, engine.Request{Resolve: &r})
 		if err != nil {
 			return err
 		}
-		o.io.Warn("Closed %s of %s as codified. Recorded as %s.", text.Join(r.Fields), r.Resource, display.ShortID(id))
+		o.io.Warn("Closed %s of %s as codified. Recorded as %s.", text.Join(r.Fields), r.Resource, display.ShortID(receipt.ID))
 	}
 	return nil
 }

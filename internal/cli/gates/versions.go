@@ -61,7 +61,11 @@ disagreement between folders or with what ran.`,
 		if err != nil {
 			return err
 		}
-		if o.q.Where, err = o.place.Where(cfg); err != nil {
+		known, err := o.ledger.Accounts(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if o.q.Where, err = o.place.Where(cfg, known); err != nil {
 			return err
 		}
 		uses, assessed, err := o.versionUses(cmd.Context(), cfg, len(folders) > 0)

@@ -43,7 +43,7 @@ Each failure comes with its remedy, and exits 2. A check that cannot be made,
 as for lack of permission, is unknown rather than passed.
 
 It only reads, unless --send-test is given, and never fetches a secret's value.
-The ledger that it reads is the deployed stack's.`,
+It reads the deployed stack's ledger, and fails if --ledger names another table.`,
 		Example: `  offtrail doctor
   offtrail doctor --send-test
   offtrail doctor --check config --strict   # calls no AWS, so it suits CI
@@ -51,7 +51,7 @@ The ledger that it reads is the deployed stack's.`,
 		Args: cobra.NoArgs,
 	}
 	set := cmd.Flags()
-	set.Var(flags.Single("region", &o.region, flags.ParseRegion), "region", "the hub's `region` (default deploy.region in the config, or the profile's)")
+	set.Var(flags.Single("region", &o.region, flags.ParseRegion), "region", "the hub's `region` (default that of --ledger, else deploy.region in the config, else the profile's)")
 	set.Var(flags.List("names", &o.only, func(s string) (doctor.Check, error) { return flags.OneOf(s, doctor.Checks) }), "check", "make only these checks: "+text.Join(doctor.Checks))
 	flags.Complete(cmd, "check", doctor.Checks)
 	set.BoolVar(&o.sendTest, "send-test", false, "tag the canary role, and time the alert; subscribers will get it")
@@ -65,8 +65,7 @@ The ledger that it reads is the deployed stack's.`,
 			return errors.New("--timeout is for --send-test; add that, or leave it out")
 		case o.test.Timeout <= 0 || o.test.Timeout > longestTest:
 			return fmt.Errorf("--timeout %s: want more than 0s and at most %s, after which sweep could hide a broken path", o.test.Timeout, longestTest)
-		case set.Changed("ledger"):
-			o.io.Warn("Ignoring --ledger: doctor reads the ledger that the deployed stack names.")
+
 		}
 		return o.run(cmd.Context())
 	}
@@ -78,11 +77,16 @@ func (o *doctorOptions) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	tableName, tableRegion, err := o.ledger.Table()
+	if err != nil {
+		return err
+	}
+	o.region = cmp.Or(o.region, tableRegion)
 	deployed := string(cfg.Deploy.Region)
 	if o.region != "" && deployed != "" && o.region != deployed {
 		o.io.Warn("Taking %s for the hub's region, although the config deploys to %s.", o.region, deployed)
 	}
-	checker := doctor.Doctor{Config: cfg, Now: time.Now, Only: o.only}
+	checker := doctor.Doctor{Config: cfg, Now: time.Now, Only: o.only, Table: tableName}
 	if o.sendTest {
 		checker.SendTest = &o.test
 	}

@@ -1,6 +1,7 @@
 package propose
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -51,6 +52,9 @@ func (p *Proposal) String() string {
 	return listed + text.When(doubted > 0, fmt.Sprintf(", and %d more in comments", doubted))
 }
 
+// PlaceHub says where a hub already is, and where one would go if the ledger does not show a better place. Either may be "".
+func (p *Proposal) PlaceHub(deployed, usual string) { p.region = cmp.Or(deployed, p.region, usual) }
+
 // YAML returns the proposal as an offtrail.yaml, with its evidence in comments.
 func (p *Proposal) YAML() string {
 	var b strings.Builder
@@ -69,11 +73,9 @@ func (p *Proposal) YAML() string {
 		}
 	}
 	p.writeTeams(line)
-	if p.region != "" {
-		line("")
-		line("deploy:")
-		line("  region: %s # where 'cdk deploy' puts the hub; if you have one, name its region", p.region)
-	}
+	line("")
+	line("deploy:")
+	line("  region: %s # where 'cdk deploy' puts the hub; if you have one, name its region", cmp.Or(p.region, "us-east-1"))
 	if len(p.others) > 0 {
 		line("")
 		line("# These roles also made changes. Nothing shows that they are not people, so they stay manual.")

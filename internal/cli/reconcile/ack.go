@@ -95,19 +95,20 @@ func changesToAck(ctx context.Context, eng *engine.Engine, ids, sessions []strin
 	return slices.CompactFunc(changes, func(x, y change.Change) bool { return x.ID == y.ID }), nil
 }
 
-func (o *ackOptions) ack(ctx context.Context, eng *engine.Engine, changes []change.Change) (err error) {
-	if o.review.By, err = o.ledger.Whoami(ctx); err != nil {
-		return err
+func (o *ackOptions) ack(ctx context.Context, eng *engine.Engine, changes []change.Change) error {
+	ack := engine.Acknowledgement{Review: o.review}
+	for _, c := range changes {
+		ack.Changes = append(ack.Changes, c.ID)
 	}
-	id, err := eng.Ack(ctx, changes, o.review)
+	receipt, err := o.ledger.Decide(ctx, eng, engine.Request{Ack: &ack})
 	if err != nil {
 		return err
 	}
 	if _, err := display.Changes.Print(o.io.Out, table.Text, table.Rows(changes)); err != nil {
 		return err
 	}
-	o.io.Say("Acknowledged %s as %s%s. Recorded as %s.", text.Count(len(changes), "change"), o.review.By, text.When(o.review.Incident, ", as an incident"), display.ShortID(id))
-	if slices.ContainsFunc(changes, func(c change.Change) bool { return c.IsBy(o.review.By) }) {
+	o.io.Say("Acknowledged %s as %s%s. Recorded as %s.", text.Count(len(changes), "change"), receipt.By, text.When(o.review.Incident, ", as an incident"), display.ShortID(receipt.ID))
+	if slices.ContainsFunc(changes, func(c change.Change) bool { return c.IsBy(receipt.By) }) {
 		o.io.Warn("You reviewed a change of your own, and it is marked as such.")
 	}
 	return nil

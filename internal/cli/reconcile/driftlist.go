@@ -145,7 +145,9 @@ func (o *driftOptions) driftList(lines []driftLine) table.List[driftLine] {
 			severity, status,
 			{Name: "age", Value: func(l driftLine) string { return text.Age(cmp.Or(l.ClosedAt, o.at, time.Now()).Sub(l.Since)) }},
 			{Name: "actors", Value: driftLine.who, Min: 18},
-			{Name: "account", Value: func(l driftLine) string { return text.When(l.like == nil, l.Account) }, Spare: true},
+			{Name: "account", Value: func(l driftLine) string {
+				return text.When(l.like == nil, change.NamedAccount(l.Account, l.AccountName))
+			}, Min: 12, Spare: true},
 			{Name: "resource", Value: driftLine.what, Min: 36},
 		},
 		CSV: []driftColumn{

@@ -79,10 +79,7 @@ func (o *exceptOptions) except(ctx context.Context, eng *engine.Engine, name str
 	if x.Resource, _, err = driftOf(ctx, eng, name); err != nil {
 		return err
 	}
-	if x.By, err = o.ledger.Whoami(ctx); err != nil {
-		return err
-	}
-	id, err := eng.Except(ctx, x)
+	receipt, err := o.ledger.Decide(ctx, eng, engine.Request{Except: &x})
 	if err != nil {
 		return err
 	}
@@ -92,7 +89,7 @@ func (o *exceptOptions) except(ctx context.Context, eng *engine.Engine, name str
 	}
 	lines, covered := o.coverage(rows)
 	o.io.Say("Excepted %s until %s, owned by %s. It covers %s now. Recorded as %s.",
-		x.Resource, x.Until.Format(time.RFC3339), x.Owner, text.Count(covered, "drifted resource"), display.ShortID(id))
+		x.Resource, x.Until.Format(time.RFC3339), x.Owner, text.Count(covered, "drifted resource"), display.ShortID(receipt.ID))
 	o.io.Print(alert.Line("Fields", exceptedFields(x)) + alert.Line("People", exceptedPeople(x)) + lines)
 	return nil
 }

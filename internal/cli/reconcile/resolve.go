@@ -75,16 +75,14 @@ func (o *resolveOptions) resolve(ctx context.Context, eng *engine.Engine, name s
 		o.io.Say("This would close %s, on %s. Nothing was recorded.", text.Count(len(closing), "change"), text.Count(len(rows), "resource"))
 		return nil
 	}
-	by, err := o.ledger.Whoami(ctx)
-	if err != nil {
-		return err
-	}
+
 	for _, row := range rows {
-		id, err := eng.Resolve(ctx, engine.Resolution{Place: row.Place, Status: drift.Resolved, Reason: o.reason, Ticket: o.ticket, By: by})
+		resolution := engine.Resolution{Place: row.Place, Status: drift.Resolved, Reason: o.reason, Ticket: o.ticket}
+		receipt, err := o.ledger.Decide(ctx, eng, engine.Request{Resolve: &resolution})
 		if err != nil {
 			return err
 		}
-		o.io.Say("Resolved %s. Recorded as %s.", row.Resource, display.ShortID(id))
+		o.io.Say("Resolved %s. Recorded as %s.", row.Resource, display.ShortID(receipt.ID))
 	}
 	return nil
 }

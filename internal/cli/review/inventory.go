@@ -71,7 +71,7 @@ func (o *inventoryOptions) inventory(ctx context.Context, eng *engine.Engine, st
 	if err != nil {
 		return err
 	}
-	where, err := o.Where(eng.Config)
+	where, err := o.WhereIn(ctx, eng)
 	if err != nil {
 		return err
 	}

@@ -22,20 +22,20 @@ import (
 	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
 	"offtrail/internal/source"
+	"offtrail/internal/source/account"
 	"offtrail/internal/source/bucket"
 	"offtrail/internal/source/history"
 	"offtrail/internal/source/parquet"
 )
-
-// bucketReaders is how many objects are fetched at once. They are small, so most of the time is waiting.
-const bucketReaders = 16
 
 // inputs is what an ingest is to read.
 type inputs struct {
 	paths        []string
 	history      bool
 	force        bool
-	cluster      string
+	audit        bool
+	clusters     []string
+	role         string
 	since, until time.Time
 	regions      []string
 }
@@ -59,8 +59,8 @@ func ingestCommand(e *env.Env) *cobra.Command {
 A PATH is a file, a folder, s3://BUCKET/PREFIX, or - for standard input. Formats
 are recognised by content: a trail's files, exports from Athena, CloudTrail Lake,
 Logs Insights, Security Lake or a SIEM, and archives of them. --history
-reads CloudTrail's event history, which needs no trail. --since, --until and --region
-say what to fetch from AWS.
+reads CloudTrail's event history, which needs no trail. --audit-logs reads clusters'
+audit logs from CloudWatch Logs. --since, --until and --region say what to fetch from AWS.
 
 Reading a record again changes nothing, so it is safe to interrupt and run again.
 A file or object that was read to the end is skipped, unless it has
@@ -74,10 +74,11 @@ record shows that it should have alerted, as when a person was behind its sessio
 		Example: `  offtrail ingest ./AWSLogs
   zcat trail.json.gz | offtrail ingest -
   offtrail ingest s3://acme-trail --since 7d --region eu-west-1
+  offtrail ingest --audit-logs --since 7d
   offtrail ingest --history --since 2h --profile prod`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			o.from.paths = paths
-			if len(paths) == 0 && !o.from.history {
+			if len(paths) == 0 && !o.from.history && !o.from.audit {
 				if file, ok := o.io.In.(*os.File); ok && term.IsTerminal(int(file.Fd())) { //nolint:gosec // A descriptor fits an int.
 					return errors.New("ingest needs a file, a folder, s3://BUCKET, --history, or records on standard input")
 				}
@@ -91,7 +92,9 @@ record shows that it should have alerted, as when a person was behind its sessio
 	}
 	cmd.Flags().BoolVar(&o.from.history, "history", false, "read CloudTrail's event history (the last 90 days)")
 	cmd.Flags().BoolVar(&o.from.force, "force", false, "read every log, even those that this ledger has read before")
-	cmd.Flags().StringVar(&o.from.cluster, "cluster", "", "the `name` or ARN of the cluster whose audit logs these are, where they do not say")
+	cmd.Flags().BoolVar(&o.from.audit, "audit-logs", false, "read the audit logs of the clusters that the ledger knows, or of each --cluster")
+	cmd.Flags().Var(flags.List("names", &o.from.clusters, flags.ParseName), "cluster", "the `name` or ARN of the cluster whose audit logs these are, where they do not say")
+	cmd.Flags().Var(flags.Single("name", &o.from.role, flags.ParseRole), "role", "the `name` of the role that --audit-logs assumes in other accounts (default "+account.DefaultRole+")")
 	flags.AddMoment(cmd, &o.from.since, "since", flags.Ago, "fetch from this time on")
 	flags.AddMoment(cmd, &o.from.until, "until", flags.Ago, "fetch up to this time")
 	cmd.Flags().Var(flags.List("regions", &o.from.regions, flags.ParseRegion), "region",
@@ -103,8 +106,14 @@ func (from inputs) hasBucket() bool { return slices.ContainsFunc(from.paths, env
 
 func (from inputs) check() error {
 	switch narrowed := !from.since.IsZero() || !from.until.IsZero() || len(from.regions) > 0; {
-	case narrowed && !from.history && !from.hasBucket():
-		return errors.New("--since, --until and --region are for s3:// and --history; files are read whole, so give these to 'offtrail changes' afterwards")
+	case from.audit && from.since.IsZero():
+		return errors.New("--audit-logs needs --since, such as --since 7d")
+	case !from.audit && from.role != "":
+		return errors.New("--role is for --audit-logs; for anything else, name a --profile")
+	case !from.audit && len(from.clusters) > 1:
+		return errors.New("--cluster names the one cluster whose logs these are; ingest each cluster's by themselves")
+	case narrowed && !from.history && !from.audit && !from.hasBucket():
+		return errors.New("--since, --until and --region are for s3://, --history and --audit-logs; files are read whole, so give these to 'offtrail changes' afterwards")
 	case from.history && from.since.IsZero():
 		return errors.New("--history needs --since, such as --since 2h; AWS gives out at most 100 events a second")
 	case !from.until.IsZero() && from.until.Before(from.since):
@@ -123,15 +132,19 @@ func (o *ingestOptions) ingest(ctx context.Context) error {
 	return o.ledger.WithEngine(ctx, env.Create, env.Judges, func(eng *engine.Engine) error {
 		eng.Observe = run.observe
 		pump := source.Pump[*event.Event]{
-			Parser: event.NewParser(eng.Config), Envelope: env.EnvelopeOf(o.from.cluster), Parquet: parquet.Rows, Problem: run.problem, Finished: run.finished,
+			Parser: event.NewParser(eng.Config), Envelope: env.EnvelopeOf(o.from.assumedCluster()), Parquet: parquet.Rows, Problem: run.problem, Finished: run.finished,
 		}
-		if o.from.hasBucket() {
-			pump.Readers = bucketReaders
+		if o.from.audit {
+			logs, err := o.auditLogs(ctx, eng)
+			if err != nil {
+				return err
+			}
+			sources, pump.Readers = append(sources, logs), auditReaders
 		}
 		marker := coverage.Load{Command: o.from.command(), Began: time.Now().UTC()}
 		err := marker.During(ctx, eng.Store, func() error {
 			return eng.InBulk(ctx, func() (err error) {
-				run.skippedLogs, err = load.Logs(ctx, eng, pump, source.Join(sources...), load.Options{Cluster: o.from.cluster, Force: o.from.force})
+				run.skippedLogs, err = load.Logs(ctx, eng, pump, source.Join(sources...), load.Options{Cluster: o.from.assumedCluster(), Force: o.from.force})
 				return err
 			})
 		})
@@ -167,5 +180,8 @@ func (from inputs) command() string {
 		words = append(words, text.ShellWord(path))
 	}
 	slices.Sort(words[2:])
-	return text.Clip(strings.Join(words, " "), 1000) + text.When(from.history, " --history")
+	return text.Clip(strings.Join(words, " "), 1000) + text.When(from.history, " --history") + text.When(from.audit, " --audit-logs")
 }
+
+// assumedCluster is the one that an audit event is taken to be of, if nothing says.
+func (from inputs) assumedCluster() string { return text.When(!from.audit, cmp.Or(from.clusters...)) }

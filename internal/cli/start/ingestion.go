@@ -100,7 +100,8 @@ func (in *ingestion) problem(err error) {
 	}
 }
 
-func (in *ingestion) finished(name string, tally source.Tally) {
+func (in *ingestion) finished(log source.Log, tally source.Tally) {
+	name := log.Name
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.logs++
@@ -122,7 +123,7 @@ func (in *ingestion) finished(name string, tally source.Tally) {
 		}
 	case passed != "":
 		in.notice("%s: holds no records, only %s", name, passed)
-	case tally.Digests+tally.Insights == 0: // Those are counted at the end, since a trail has thousands.
+	case tally.Digests+tally.Insights == 0 && !log.Filtered: // Those are counted at the end, since a trail has thousands.
 		in.notice("%s: holds no records", name)
 	}
 	in.progress()
@@ -251,13 +252,4 @@ func (in *ingestion) printGravest(tally string) {
 	if in.alerts > len(shown) {
 		in.Warn("The %d gravest alerts are above. To list every change: %s", len(shown), alert.Command(in.ledgerName, "changes"))
 	}
-}
-
-// concludeScan is conclude for a scan.
-func (in *ingestion) concludeScan(resources int) {
-	found := "no new difference from the ledger"
-	if in.changes > 0 {
-		found = text.Count(in.changes, "change") + " that no record explains, " + text.Count(in.alerts, "alert")
-	}
-	in.printGravest("Scanned " + text.Count(resources, "resource") + ": " + found + in.revisions() + ".")
 }

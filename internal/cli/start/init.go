@@ -2,6 +2,7 @@ package start
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -12,17 +13,20 @@ import (
 	"offtrail/internal/cli/propose"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/config"
+	"offtrail/internal/model/text"
 )
 
 type initOptions struct {
 	io     *env.IO
 	ledger *env.Ledger
 
+	cloud *env.Cloud
+
 	toStdout bool
 }
 
 func initCommand(e *env.Env) *cobra.Command {
-	o := &initOptions{io: e.IO, ledger: e.Ledger}
+	o := &initOptions{io: e.IO, ledger: e.Ledger, cloud: e.Cloud}
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Propose a config from the ledger's history",
@@ -41,6 +45,8 @@ it is, and the proposal is printed instead.`,
 				if err != nil {
 					return err
 				}
+				proposal.PlaceHub(o.hubRegion(cmd.Context()))
+
 				if !o.toStdout {
 					path := cmp.Or(o.ledger.ConfigPath, config.DefaultPath)
 					if err := writeNew(path, proposal.YAML()); err == nil {
@@ -67,4 +73,11 @@ func writeNew(path, content string) error {
 	}
 	_, err = file.WriteString(content)
 	return errors.Join(err, file.Close())
+}
+
+// hubRegion returns the region of a deployed ledger, and the profile's. Either may be "".
+func (o *initOptions) hubRegion(ctx context.Context) (deployed, usual string) {
+	table, region, _ := o.ledger.Table()  // The ledger is open, so its name is sound.
+	cfg, _ := o.cloud.Config(ctx, region) // A local ledger needs no AWS.
+	return text.When(table != "", cfg.Region), cfg.Region
 }

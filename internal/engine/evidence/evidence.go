@@ -60,7 +60,11 @@ func Check(ctx context.Context, eng *engine.Engine, q Question) (a Assessment, _
 	if stale.Format {
 		return a, nil // Its coverage has yet to be worked out.
 	}
-	s, err := ledger.View(ctx, eng.Store, func(tx *ledger.Tx) sight { return sightOf(tx, eng.Config, q) })
+	s, err := ledger.View(ctx, eng.Store, func(tx *ledger.Tx) sight {
+		s := sightOf(tx, eng.Config, q)
+		s.unread = unreadMembers(tx, eng.Config, eng.Now())
+		return s
+	})
 	if err != nil {
 		return a, err
 	}
@@ -83,7 +87,7 @@ func Check(ctx context.Context, eng *engine.Engine, q Question) (a Assessment, _
 	}
 	places := s.places(q)
 	a.Last = s.last(places)
-	a.Lacks = slices.Concat(a.Lacks, s.unseen(q), s.unwatched(q))
+	a.Lacks = slices.Concat(a.Lacks, s.unseen(q), s.unwatched(q), s.unhealed(places))
 	if a.Covered, err = s.cover(ctx, eng, q, places); err != nil {
 		return a, err
 	}

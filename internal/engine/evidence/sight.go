@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"offtrail/internal/engine/coverage"
 	"offtrail/internal/engine/heartbeat"
@@ -27,6 +28,9 @@ type sight struct {
 	expected []string
 	unended  []coverage.Load
 	scanned  bool
+
+	// unread has the accounts that send their events to a hub which may not read them, and that no recent scan has.
+	unread []string
 }
 
 // seen is the coverage of one place.
@@ -58,8 +62,11 @@ func sightOf(tx *ledger.Tx, cfg *config.Config, q Question) sight {
 			s.expected = append(s.expected, group.IDs...)
 		}
 	}
-	if len(q.Accounts)+len(q.Groups)+len(q.Clusters) == 0 && len(cfg.Deploy.Accounts) > 0 && len(heartbeat.Record(tx)) > 0 {
+	if len(q.Accounts)+len(q.Groups)+len(q.Clusters) == 0 && cfg.Deploy.HasMembers() && len(heartbeat.Record(tx)) > 0 {
 		s.expected = slices.Clone(cfg.Deploy.Accounts)
+		if cfg.Deploy.Organization != "" {
+			s.expected = append(s.expected, scans.ActiveAccounts(tx)...)
+		}
 	}
 	s.expected = slices.DeleteFunc(s.expected, glob.IsPattern)
 	slices.Sort(s.expected)
@@ -182,4 +189,32 @@ func remedyFor(p coverage.Place) string {
 		return "ingest its audit log of those days"
 	}
 	return "ingest its trail of those days"
+}
+
+// unreadMembers returns the accounts in which a lost event would go unnoticed.
+func unreadMembers(tx *ledger.Tx, cfg *config.Config, now time.Time) (accounts []string) {
+	if !cfg.Deploy.HasMembers() || cfg.Deploy.ReadsMembers() {
+		return nil
+	}
+	for _, gap := range heartbeat.Record(tx) {
+		if gap.Site.Account != string(cfg.Deploy.Account) {
+			accounts = text.Including(accounts, gap.Site.Account)
+		}
+	}
+	return slices.DeleteFunc(accounts, func(account string) bool {
+		return now.Sub(scans.LastOfAccount(tx, resource.Partition(string(cfg.Deploy.Region)), account)) <= longestGap*24*time.Hour
+	})
+}
+
+// unhealed names those of them that a question is about.
+func (s sight) unhealed(places []coverage.Place) (lacks []Lack) {
+	for _, account := range s.unread {
+		if slices.ContainsFunc(places, func(p coverage.Place) bool { return p.Account == account }) {
+			lacks = append(lacks, Lack{
+				"With deploy.member_role off, account " + account + " is neither scanned nor healed, so a lost event would go unnoticed",
+				"turn that on, or run 'offtrail scan' there each week",
+			})
+		}
+	}
+	return lacks
 }

@@ -120,8 +120,10 @@ func (s Site) Covers(cfg *config.Config, hub Site, day record.Day) (covered reco
 	return covered
 }
 
-// ReportSilence names the sites that have stopped sending heartbeats, and those of expected that never have.
-func (m Monitor) ReportSilence(ctx context.Context, expected []Site) error {
+// ReportSilence names the sites that have stopped sending heartbeats, and those of configured and of organization that never have.
+// The last are named only once, since some accounts may have been left out on purpose.
+func (m Monitor) ReportSilence(ctx context.Context, configured, organization []Site) error {
+	expected := slices.Concat(configured, slices.DeleteFunc(slices.Clone(organization), func(s Site) bool { return slices.Contains(configured, s) }))
 	heard, err := m.Heard(ctx)
 	if err != nil {
 		return err
@@ -132,7 +134,8 @@ func (m Monitor) ReportSilence(ctx context.Context, expected []Site) error {
 	}
 	var problems []outbox.Problem
 	silent := func(site Site, words string) {
-		problems = append(problems, outbox.Problem{Key: site.String(), Words: site.String() + " " + words, Account: site.Account})
+		once := heard[site].IsZero() && !slices.Contains(configured, site)
+		problems = append(problems, outbox.Problem{Key: site.String(), Words: site.String() + " " + words, Account: site.Account, Once: once})
 	}
 	for _, site := range expected {
 		// A site is given as long to send its first as its next.
@@ -164,5 +167,16 @@ func (m Monitor) firstExpected(ctx context.Context, expected []Site, heard map[S
 			unheard.Own().Put(tx, began)
 		}
 		return began
+	})
+}
+
+// Watches reports whether the changes in a place reach the hub: an account's region, its IAM if that is "", or the inside of a cluster.
+func Watches(cfg *config.Config, heard map[Site]time.Time, in resource.Cluster, home string) bool {
+	if in.Name == "" {
+		return !heard[Site{Account: in.Account, Region: cmp.Or(in.Region, home)}].IsZero()
+	}
+	return slices.ContainsFunc(cfg.Kubernetes.Clusters, func(c config.Cluster) bool {
+		account, region := c.Place(string(cfg.Deploy.Account), string(cfg.Deploy.Region))
+		return in.MayBe(resource.Cluster{Name: c.Name, Account: account, Region: region})
 	})
 }

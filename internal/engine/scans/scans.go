@@ -12,6 +12,7 @@ import (
 	"offtrail/internal/engine/event"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/glob"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/record"
 )
@@ -44,8 +45,11 @@ func (s Scan) Cluster() resource.Cluster {
 	return resource.Cluster{Name: object.Cluster, Account: s.Account, Region: s.Region}
 }
 
-// Presence returns the place and the day that the scan covers.
+// Presence returns the place and the day that the scan covers. An organization may have been read from another account than its own.
 func (s Scan) Presence() record.Presence {
+	if glob.Match("arn:*:organizations:*", s.Prefix) {
+		return record.Presence{}
+	}
 	return record.Presence{Day: record.DayOf(s.Time), Account: s.Account, Region: s.Region, Cluster: s.Cluster().Name}
 }
 

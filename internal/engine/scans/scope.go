@@ -129,3 +129,10 @@ func (s Scope) FirstWhole(tx *ledger.Tx) *Scan {
 	}
 	return nil
 }
+
+// LastOfAccount returns when an account's roles were last scanned, or the zero time.
+func LastOfAccount(tx *ledger.Tx, partition, account string) time.Time {
+	scope, _ := ScopeOf("arn:"+partition+":iam::"+account+":role/any", account, "")
+	known, _ := scope.summary().Peek(tx)
+	return known.Last
+}

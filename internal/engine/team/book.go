@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"offtrail/internal/engine/history"
+	"offtrail/internal/engine/scans"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
@@ -22,6 +23,9 @@ type Book struct {
 	teams config.Teams
 	// terms has, by subject, the team that a resource had of its own from each time on.
 	terms map[string][]term
+
+	// accounts has their names by id, once they have been read.
+	accounts map[string]string
 }
 
 type term struct {
@@ -39,6 +43,10 @@ const maxRemembered = 100_000
 
 // Read must be given some places before the book is asked about them.
 func (b *Book) Read(ctx context.Context, places []drift.Place) error {
+	if err := b.readAccounts(ctx); err != nil {
+		return err
+	}
+
 	if len(b.terms) > maxRemembered {
 		clear(b.terms)
 	}
@@ -96,7 +104,7 @@ func (b *Book) Now(p drift.Place) string {
 	return b.Before(p, time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC))
 }
 
-// Label gives some changes their teams.
+// Label gives some changes their teams, and the names of their accounts.
 func (b *Book) Label(ctx context.Context, changes []change.Change) error {
 	places := make([]drift.Place, len(changes))
 	for i := range changes {
@@ -105,6 +113,8 @@ func (b *Book) Label(ctx context.Context, changes []change.Change) error {
 	err := b.Read(ctx, places)
 	for i, c := range changes {
 		changes[i].Team = b.Before(places[i], c.Time)
+
+		changes[i].AccountName = b.accounts[c.Account]
 	}
 	return err
 }
@@ -147,6 +157,8 @@ func (b *Book) LabelDrift(ctx context.Context, rows []drift.Row, at time.Time) e
 	err := b.Read(ctx, places)
 	for i, row := range rows {
 		rows[i].Holder = b.Before(row.Place, at)
+
+		rows[i].AccountName = b.accounts[row.Account]
 		rows[i].Team = rows[i].Holder
 		if j := slices.IndexFunc(row.Fields, func(item drift.Item) bool { return Decides(b.teams, item.Field) }); j >= 0 {
 			rows[i].Team = b.Before(row.Place, row.Fields[j].Since)
@@ -174,4 +186,16 @@ func (b *Book) Unseen(ctx context.Context, names []string) ([]string, error) {
 		}
 	}
 	return names, err
+}
+
+func (b *Book) readAccounts(ctx context.Context) error {
+	if b.accounts != nil {
+		return nil
+	}
+	all, err := ledger.View(ctx, b.store, scans.AllAccounts)
+	b.accounts = map[string]string{}
+	for _, account := range all {
+		b.accounts[account.ID] = account.Name
+	}
+	return err
 }

@@ -27,6 +27,10 @@ func (d *Doctor) hubStack(ctx context.Context) []Result {
 	case hub == nil:
 		return []Result{result(Skip, d.AWS.Region, "offtrail is not deployed in this account and region, so there is no deployment to check").
 			fix("Run `cdk deploy --all`, then doctor again.")}
+	case d.Table != "" && hub.usable() && hub.outputs["Ledger"] != "dynamodb://"+d.Table:
+		return []Result{result(Fail, d.AWS.Region, "the hub here keeps %s, and nothing writes to %s", hub.outputs["Ledger"], d.Table).
+			fix("Correct --ledger or OFFTRAIL_LEDGER.")}
+
 	default:
 		return []Result{hub.health(d.AWS.Region)}
 	}

@@ -59,6 +59,9 @@ type Doctor struct {
 	Now    func() time.Time
 	// Only, if set, has the checks to make.
 	Only []Check
+
+	// Table, if set, is the one that the user takes for the hub's.
+	Table string
 	// SendTest, if set, asks for a test alert.
 	SendTest *Test
 

@@ -47,11 +47,14 @@ func (e *Env) Var(name string) string {
 }
 
 // Store returns the ledger.
-func (e *Env) Store() *dynamo.Store { return dynamo.New(e.AWS, e.Var("OFFTRAIL_TABLE")) }
+func (e *Env) Store() *dynamo.Store { return dynamo.New(e.AWS, e.Table()) }
+
+// Table returns the name of the ledger's.
+func (e *Env) Table() string { return e.Var("OFFTRAIL_TABLE") }
 
 // Ledger returns the table as the CLI's --ledger names it.
 func (e *Env) Ledger() string {
-	return "dynamodb://" + e.Var("OFFTRAIL_TABLE") + "?region=" + e.AWS.Region
+	return "dynamodb://" + e.Table() + "?region=" + e.AWS.Region
 }
 
 // Engine returns the engine for live events.

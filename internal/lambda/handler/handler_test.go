@@ -155,34 +155,6 @@ func TestNotifyReadsACompressedAlertAndPassesADamagedOne(t *testing.T) {
 	}
 }
 
-func TestNotifyTellsOfTamperingAndOfNothingElse(t *testing.T) {
-	item := func(stamp, record, doc string) map[string]events.DynamoDBAttributeValue {
-		return map[string]events.DynamoDBAttributeValue{
-			"pk": events.NewStringAttribute(dynamo.ChangePrefix + "c"), "stamp": events.NewNumberAttribute(stamp),
-			"record": events.NewStringAttribute(record), "doc": events.NewStringAttribute(doc),
-		}
-	}
-	const whole, partial = `{"id":"c"}`, `{"id":"c","partial":true}`
-	for name, tc := range map[string]struct {
-		write events.DynamoDBStreamRecord
-		told  int
-	}{
-		"stored":    {events.DynamoDBStreamRecord{NewImage: item("1", "a", whole)}, 0},
-		"revised":   {events.DynamoDBStreamRecord{OldImage: item("1", "a", whole), NewImage: item("2", "a", "{}")}, 0},
-		"completed": {events.DynamoDBStreamRecord{OldImage: item("1", "a", partial), NewImage: item("2", "b", whole)}, 0},
-		"deleted":   {events.DynamoDBStreamRecord{OldImage: item("1", "a", whole)}, 1},
-		"altered":   {events.DynamoDBStreamRecord{OldImage: item("1", "a", whole), NewImage: item("2", "b", whole)}, 1},
-		"edited":    {events.DynamoDBStreamRecord{OldImage: item("1", "a", whole), NewImage: item("1", "a", "{}")}, 1},
-	} {
-		topic := &picky{refuses: "nothing"}
-		publisher := &publish.Publisher{SNS: topic, Topics: []publish.Topic{publish.TextTopic("t")}, Store: ledgertest.SQLite(t), Log: quiet, Now: time.Now}
-		_, err := (&handler.Notify{Log: quiet, Publisher: publisher}).Handle(t.Context(), events.DynamoDBEvent{Records: []events.DynamoDBEventRecord{{Change: tc.write}, {Change: tc.write}}})
-		if must(t, err); len(topic.taken) != tc.told {
-			t.Errorf("%s: got %q", name, topic.taken)
-		}
-	}
-}
-
 func TestMetricsAreInTheEmbeddedFormat(t *testing.T) {
 	var line strings.Builder
 	eng := &engine.Engine{Store: ledgertest.SQLite(t), Config: config.Default(), Now: time.Now}

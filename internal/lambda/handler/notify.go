@@ -10,16 +10,18 @@ import (
 
 	"offtrail/internal/alert/outbox"
 	"offtrail/internal/alert/publish"
+	"offtrail/internal/lambda/tamper"
 	"offtrail/internal/ledger/dynamo"
 	"offtrail/internal/model/change"
-	"offtrail/internal/model/laxjson"
 	"offtrail/internal/model/metric"
 )
 
 // Notify publishes the alerts that appear on the table's stream, and watches it for tampering.
 type Notify struct {
 	Publisher *publish.Publisher
-	Log       *slog.Logger
+
+	Watch tamper.Watch
+	Log   *slog.Logger
 }
 
 // Handle reports the records whose alerts it could not publish. Lambda replays
@@ -38,13 +40,14 @@ func (h *Notify) Handle(ctx context.Context, batch events.DynamoDBEvent) (events
 		}
 	}
 	for _, record := range batch.Records {
-		if was, how := tampered(record.Change); how != "" {
-			tampering.Add(how+": "+was.ID+", "+was.Summary+", by "+was.Actor, was.Account, was.Cluster)
+		before, after := imageOf(record.Change.OldImage), imageOf(record.Change.NewImage)
+		if harm := h.Watch.Check(before, after, h.Publisher.Now()); harm != nil {
+			tampering.Add(harm.Words, harm.Account, harm.Cluster)
 			if len(tampering.Lines) == 1 {
 				queue(outbox.Alert{Name: "evidence#" + record.Change.SequenceNumber, Notice: &tampering}, record)
 			}
 		}
-		switch a, ok := h.alertIn(record.Change.NewImage); {
+		switch a, ok := h.alertIn(after); {
 		case !ok:
 		case a.Heartbeat:
 			h.Log.Info("heartbeat", metric.Fields(metric.Heartbeat, 1, "Count")...)
@@ -63,59 +66,31 @@ func (h *Notify) Handle(ctx context.Context, batch events.DynamoDBEvent) (events
 	return response, nil
 }
 
-type image = map[string]events.DynamoDBAttributeValue
-
-func (h *Notify) alertIn(item image) (a outbox.Alert, ok bool) {
-	withdrawn := attribute(item, "stamp") == "0"
-	if withdrawn || !strings.HasPrefix(attribute(item, dynamo.PartitionKey), dynamo.OutboxPrefix) {
+func (h *Notify) alertIn(image dynamo.Image) (a outbox.Alert, ok bool) {
+	item, err := image.Item()
+	// Sweep publishes one that is in pieces.
+	if !strings.HasPrefix(item.PK, dynamo.OutboxPrefix) || image.IsTombstone() || item.Pieces > 0 {
 		return a, false
 	}
-	if err := decodeNote(item, &a); err != nil || a.Change == nil && a.Notice == nil && !a.Heartbeat {
+	if err == nil {
+		err = json.Unmarshal([]byte(item.Doc), &a)
+	}
+	if err != nil || a.Change == nil && a.Notice == nil && !a.Heartbeat {
 		// Trying again could only hold up the shard. The item stays in the table.
-		h.Log.Error("an item in the outbox is not an alert", "key", attribute(item, dynamo.SortKey), "error", err)
+		h.Log.Error("an item in the outbox is not an alert", "key", item.SK, "error", err)
 		return a, false
 	}
 	return a, true
 }
 
-func decodeNote(item image, into any) error {
-	note := dynamo.Item{
-		PK: attribute(item, dynamo.PartitionKey), SK: attribute(item, dynamo.SortKey), Doc: attribute(item, "doc"), Packed: attribute(item, "packed"),
+func imageOf(attributes map[string]events.DynamoDBAttributeValue) dynamo.Image {
+	image := dynamo.Image{}
+	for name, value := range attributes {
+		if value.DataType() == events.DataTypeString {
+			image[name] = value.String()
+		} else if value.DataType() == events.DataTypeNumber {
+			image[name] = value.Number()
+		}
 	}
-	if err := note.Unpack(); err != nil {
-		return err
-	}
-	return json.Unmarshal([]byte(note.Doc), into)
-}
-
-// tampered says how a write departs from all that offtrail itself does to a
-// stored change, if it does, and returns the change as it was.
-func tampered(write events.DynamoDBStreamRecord) (was change.Change, how string) {
-	before, after := write.OldImage, write.NewImage
-	if !strings.HasPrefix(attribute(before, dynamo.PartitionKey), dynamo.ChangePrefix) {
-		return was, ""
-	}
-	_ = json.Unmarshal([]byte(attribute(before, "doc")), &was) // What can be read of it will do.
-	changed := func(name string) bool { return attribute(before, name) != attribute(after, name) }
-	switch {
-	case len(after) == 0:
-		return was, "deleted"
-	case changed("record") && (!was.Partial || laxjson.Parse(attribute(after, "doc")).Has("partial")):
-		return was, "its record was altered"
-	case attribute(after, dynamo.ExpiryAttribute) != "":
-		return was, "it was set to expire"
-	case !changed("stamp"): // Every commit has a new one.
-		return was, "it was edited by hand"
-	}
-	return was, ""
-}
-
-func attribute(item image, name string) string {
-	switch value, ok := item[name]; {
-	case ok && value.DataType() == events.DataTypeString:
-		return value.String()
-	case ok && value.DataType() == events.DataTypeNumber:
-		return value.Number()
-	}
-	return ""
+	return image
 }

@@ -21,6 +21,7 @@ import (
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/model/text"
 	"offtrail/internal/rules/catalog/own"
 	"offtrail/internal/source/account"
 	"offtrail/internal/source/live"
@@ -79,18 +80,24 @@ func (s *Scan) run(ctx context.Context) error {
 	return s.save(ctx, round)
 }
 
-// placesAfter returns, in order, each region that forwards its calls, and the IAM of each account whose home region does.
+// placesAfter returns, in order, each region that forwards its calls, the IAM of each account whose home region does, and the config's clusters.
 func (s *Scan) placesAfter(ctx context.Context, last string) (places []live.Place, _ error) {
 	heard, err := heartbeat.Monitor{Store: s.Engine.Store, Now: s.Engine.Now}.Heard(ctx)
 	for _, site := range slices.AppendSeq(heartbeat.Expected(s.Engine.Config, s.Hub), maps.Keys(heard)) {
 		// Without its calls, all that changes in a place would seem to have no record.
-		if !site.Relay && (site.Account == s.Hub.Account || bool(s.Engine.Config.Deploy.MemberRole)) {
+		if !site.Relay && (site.Account == s.Hub.Account || s.Engine.Config.Deploy.ReadsMembers()) {
 			places = append(places, live.Place{Account: site.Account, Region: site.Region})
 			if site.Region == resource.HomeRegion(site.Region) {
 				places = append(places, live.Place{Account: site.Account})
 			}
 		}
 	}
+	for _, cluster := range s.Engine.Config.Kubernetes.Clusters {
+		if account, region := cluster.Place(s.Hub.Account, s.Hub.Region); account == s.Hub.Account || s.Engine.Config.Deploy.ReadsMembers() {
+			places = append(places, live.Place{Account: account, Region: region, Cluster: cluster.Name})
+		}
+	}
+
 	slices.SortFunc(places, func(a, b live.Place) int { return strings.Compare(a.String(), b.String()) })
 	return slices.DeleteFunc(slices.Compact(places), func(p live.Place) bool { return p.String() <= last }), err
 }
@@ -105,7 +112,9 @@ func (s *Scan) read(ctx context.Context, place live.Place, round *scans.Round) e
 		readCtx, cancel = context.WithDeadline(ctx, deadline.Add(-storeTime))
 		defer cancel()
 	}
-	result := live.Reader{Now: s.Engine.Now, Unwatched: s.Engine.Config.Unwatched}.Read(readCtx, reach, place)
+	cfg := s.Engine.Config
+	reader := live.Reader{Now: s.Engine.Now, Unwatched: cfg.Unwatched, Kinds: cfg.Kubernetes.Kinds, Delegate: text.When(cfg.Deploy.Organization != "", s.Hub.Account)}
+	result := reader.Read(readCtx, reach, place)
 	if err := s.Engine.AddListings(ctx, result.Listings); err != nil {
 		return err
 	}
@@ -134,8 +143,8 @@ func (s *Scan) save(ctx context.Context, round scans.Round) error {
 func (s *Scan) reportGaps(ctx context.Context, place live.Place, gaps []string) error {
 	var problems []outbox.Problem
 	for _, gap := range gaps {
-		problems = append(problems, outbox.Problem{Key: place.String() + " " + change.Fingerprint(gap), Words: gap, Account: place.Account, Once: true})
+		problems = append(problems, outbox.Problem{Key: place.String() + ": " + change.Fingerprint(gap), Words: gap, Account: place.Account, Once: true})
 	}
 	heading := outbox.Notice{Kind: "scan-gap", Severity: change.Low, Title: "Something is closed to scans"}
-	return s.Engine.Reporter().ReportSome(ctx, heading, problems, func(key string) bool { return strings.HasPrefix(key, place.String()+" ") })
+	return s.Engine.Reporter().ReportSome(ctx, heading, problems, func(key string) bool { return strings.HasPrefix(key, place.String()+": ") })
 }

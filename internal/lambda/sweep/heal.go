@@ -1,10 +1,12 @@
 package sweep
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
@@ -15,9 +17,11 @@ import (
 	"offtrail/internal/engine/event"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/metric"
+	"offtrail/internal/model/resource"
 	"offtrail/internal/record"
 	"offtrail/internal/rules/origin"
 	"offtrail/internal/source"
+	"offtrail/internal/source/auditlog"
 	"offtrail/internal/source/history"
 )
 
@@ -31,7 +35,7 @@ const (
 	usualSpan, shortestSpan, longestSpan = 5 * time.Minute, 30 * time.Second, 6 * time.Hour
 )
 
-// checkpoint is how far a region's event history has been compared with the ledger.
+// checkpoint is how far a region's event history, or a cluster's audit log, has been compared with the ledger.
 type checkpoint struct {
 	Until time.Time     `json:"until"`
 	Span  time.Duration `json:"span"`
@@ -39,7 +43,7 @@ type checkpoint struct {
 
 const checkpoints ledger.Topic[checkpoint] = ledger.Checkpoints
 
-// heal feeds in the events that EventBridge did not deliver. Each region has a rate limit of its own.
+// heal feeds in the events that EventBridge or a subscription did not deliver. Each region has a rate limit of its own.
 func (s *Sweep) heal(ctx context.Context) error {
 	var regions errgroup.Group
 	for _, p := range s.ownPlaces() {
@@ -49,21 +53,34 @@ func (s *Sweep) heal(ctx context.Context) error {
 }
 
 func (s *Sweep) healPlace(ctx context.Context, p place) error {
-	if !p.forwards {
-		return nil
+	var logs errgroup.Group
+	if p.forwards {
+		key := checkpoints.Of(p.Account, p.Region).Own()
+		if p.Account == s.Hub.Account {
+			key = checkpoints.Of(p.Region).Own()
+		}
+		logs.Go(func() error {
+			return s.advance(ctx, p.String(), key, func(since, until time.Time) error { return s.compare(ctx, p, since, until) })
+		})
 	}
-	key := checkpoints.Of(p.Account, p.Region).Own()
-	if p.Account == s.Hub.Account {
-		key = checkpoints.Of(p.Region).Own()
+	audit := auditlog.New(p.aws, p.Region, s.Engine.Config.Kubernetes.Kinds)
+	for _, listed := range s.clustersIn(p) {
+		cluster := resource.Cluster{Name: listed.Name, Account: p.Account, Region: p.Region}
+		logs.Go(func() error {
+			err := s.advance(ctx, cluster.String(), checkpoints.Of(cluster.String()).Own(), func(since, until time.Time) error {
+				return s.feed(ctx, source.Just(audit.Writes(cluster, since, until)))
+			})
+			if errors.Is(err, auditlog.ErrNoLog) {
+				return nil // A probe reports that.
+			}
+			return err
+		})
 	}
-	if err := s.advance(ctx, p, key); err != nil {
-		return fmt.Errorf("healing %s: %w", p.Region, err)
-	}
-	return nil
+	return logs.Wait()
 }
 
-// advance compares the next span of a place's history with the ledger.
-func (s *Sweep) advance(ctx context.Context, p place, key ledger.Key[checkpoint]) error {
+// advance has the next span of a log compared with the ledger.
+func (s *Sweep) advance(ctx context.Context, name string, key ledger.Key[checkpoint], compare func(since, until time.Time) error) error {
 	now := s.Engine.Now()
 	at, known, err := key.Load(ctx, s.Engine.Store)
 	if err != nil {
@@ -81,16 +98,16 @@ func (s *Sweep) advance(ctx context.Context, p place, key ledger.Key[checkpoint]
 		return nil
 	}
 	span := min(at.Span, behind)
-	switch err := s.compare(ctx, p, at.Until.Add(-min(overlap, span)), at.Until.Add(span)); {
+	switch err := compare(at.Until.Add(-min(overlap, span)), at.Until.Add(span)); {
 	case err == nil:
 		at = checkpoint{at.Until.Add(span), min(2*span, longestSpan)}
 	case ranOutOfTime(ctx) && span > shortestSpan:
 		at.Span = max(span/4, shortestSpan)
 	default:
-		return err
+		return fmt.Errorf("healing %s: %w", name, err)
 	}
 	if behind > 2*time.Hour {
-		s.Log.Warn("healing is behind", "place", p.String(), "behind", behind.String())
+		s.Log.Warn("healing is behind", "place", name, "behind", behind.String())
 	}
 	return save()
 }
@@ -106,52 +123,79 @@ func (s *Sweep) compare(ctx context.Context, p place, since, until time.Time) er
 	if err := s.feed(ctx, client.Logs(ctx, history.Query{Since: since, Until: until, Filter: history.Writes()})); err != nil {
 		return err
 	}
-	// Sessions are many, so they are read only when a change is waiting for one.
-	waiting, err := s.anyUntraced(ctx, p.Account, since)
-	if err != nil || !waiting {
-		return err
+	// Sessions are many, so only those are read that a change is waiting for. Each may show that another is missing.
+	asked := map[history.Query]bool{}
+	for {
+		queries, err := s.missingSessions(ctx, p.Account, since, until)
+		queries = slices.DeleteFunc(queries, func(q history.Query) bool {
+			repeat := asked[q]
+			asked[q] = true
+			return repeat
+		})
+		if err != nil || len(queries) == 0 {
+			return err
+		}
+		if err := s.feed(ctx, client.Logs(ctx, queries...)); err != nil {
+			return err
+		}
 	}
-	var queries []history.Query
-	for _, call := range origin.AssumeCalls {
-		queries = append(queries, history.Query{Since: since, Until: until, Filter: history.Named(call)})
-	}
-	return s.feed(ctx, client.Logs(ctx, queries...))
 }
 
-// anyUntraced reports whether a change in an account since a time lacks the record of its session.
-func (s *Sweep) anyUntraced(ctx context.Context, account string, since time.Time) (bool, error) {
-	for entries, err := range ledger.Entries(ctx, s.Engine.Store, ledger.Query{Since: since, Where: ledger.Where{Accounts: []string{account}}}) {
+// missingSessions returns the searches of an account's history that would trace a span's changes. A session may have begun hours before.
+func (s *Sweep) missingSessions(ctx context.Context, account string, since, until time.Time) (queries []history.Query, _ error) {
+	for entries, err := range ledger.Entries(ctx, s.Engine.Store, ledger.Query{Since: since, Until: until}) {
 		if err != nil {
-			return false, err
+			return nil, err
 		}
-		if slices.ContainsFunc(entries, func(e ledger.Entry) bool { return e.Context.Lineage.Untraced() }) {
-			return true, nil
+		for _, entry := range entries {
+			for _, missing := range entry.Context.Lineage.Missing() {
+				if missing.Account == account {
+					queries = append(queries, searchesFor(missing.Time, entry.Change.Time)...)
+				}
+			}
 		}
 	}
-	return false, nil
+	return queries, nil
 }
 
-// feed adds what the ledger lacks, a page at a time. What it has, even by import, is left alone.
-func (s *Sweep) feed(ctx context.Context, pages source.Logs) error {
+// searchesFor returns those for a session that began at a time or, if its change does not say when, in the hour before that.
+func searchesFor(began, changed time.Time) (queries []history.Query) {
+	if !began.IsZero() {
+		return []history.Query{{Since: began.Add(-origin.Skew).UTC(), Until: began.Add(origin.Skew).UTC(), Filter: history.Sessions()}}
+	}
+	// Whole quarters of an hour let many changes share their searches.
+	until := changed.UTC().Truncate(15 * time.Minute).Add(15 * time.Minute)
+	for _, call := range origin.AssumeCalls {
+		queries = append(queries, history.Query{Since: until.Add(-time.Hour), Until: until, Filter: history.Named(call)})
+	}
+	return queries
+}
+
+// feed adds what the ledger lacks, a log at a time. What it has, even by import, is left alone.
+func (s *Sweep) feed(ctx context.Context, logs source.Logs) error {
 	var found []*event.Event
 	var seen record.Presences
 	reader := source.Reader{
 		Presence: seen.Add,
-		Filter:   s.Parser,
-		Record:   s.Parser.AppendTo(&found),
-		Problem:  func(err error) { s.Log.Error("unreadable event", "error", err) },
+		Filter:   s.Parser, Record: s.Parser.AppendTo(&found),
+		Problem: func(err error) { s.Log.Error("unreadable event", "error", err) },
 	}
-	for page, err := range pages {
+	for log, err := range logs {
 		if err != nil {
 			return err
 		}
-		content, err := page.Open(ctx)
+		content, err := log.Open(ctx)
 		if err != nil {
 			return err
 		}
-		found = nil
-		reader.Read(page.Name, content)
-		if err := errors.Join(content.Close(), s.addMissing(ctx, found)); err != nil {
+		// A log that breaks off must be asked for again, and an event that cannot be read must not.
+		whole, err := io.ReadAll(content)
+		if err := errors.Join(err, content.Close()); err != nil {
+			return err
+		}
+		found, reader.Envelope = nil, log.Envelope
+		reader.Read(log.Name, bytes.NewReader(whole))
+		if err := s.addMissing(ctx, found); err != nil {
 			return err
 		}
 	}

@@ -30,7 +30,7 @@ type round struct {
 
 // visitMembers checks and heals the other accounts through their read-only role, if they have one.
 func (s *Sweep) visitMembers(ctx context.Context) error {
-	if !s.Engine.Config.Deploy.MemberRole {
+	if !s.Engine.Config.Deploy.ReadsMembers() {
 		return nil
 	}
 	places, err := s.memberPlaces(ctx)

@@ -10,8 +10,11 @@ import (
 
 	"offtrail/internal/alert/outbox"
 	"offtrail/internal/engine/heartbeat"
+	"offtrail/internal/engine/scans"
 	"offtrail/internal/health/probe"
+	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
+	"offtrail/internal/model/resource"
 )
 
 // probeEvery is how often each check is made.
@@ -20,10 +23,10 @@ const probeEvery = 5 * time.Minute
 // runProbes reports whatever would keep the hub's account's changes from reaching offtrail, or alerts from reaching people.
 func (s *Sweep) runProbes(ctx context.Context) error {
 	var errs []error
-	monitor := heartbeat.Monitor{Store: s.Engine.Store, Now: s.Engine.Now}
+
 	err := s.Engine.Reporter().Every(ctx, "sight", probeEvery, func(time.Time) ([]outbox.Notice, error) {
 		// A check that fails must not make the others run every minute.
-		errs = append(errs, monitor.ReportSilence(ctx, heartbeat.Expected(s.Engine.Config, s.Hub)), s.reportSubscriptions(ctx))
+		errs = append(errs, s.reportSilence(ctx), s.reportSubscriptions(ctx))
 		var found findings
 		for _, p := range s.ownPlaces() {
 			errs = append(errs, s.look(ctx, p, &found))
@@ -32,6 +35,21 @@ func (s *Sweep) runProbes(ctx context.Context) error {
 		return nil, nil
 	})
 	return errors.Join(append(errs, err)...)
+}
+
+func (s *Sweep) reportSilence(ctx context.Context) error {
+	var organization []heartbeat.Site
+	if s.Engine.Config.Deploy.Organization != "" {
+		accounts, err := ledger.View(ctx, s.Engine.Store, scans.ActiveAccounts)
+		if err != nil {
+			return err
+		}
+		for _, id := range accounts {
+			organization = append(organization, heartbeat.Site{Account: id, Region: resource.HomeRegion(s.Hub.Region)})
+		}
+	}
+	monitor := heartbeat.Monitor{Store: s.Engine.Store, Now: s.Engine.Now}
+	return monitor.ReportSilence(ctx, heartbeat.Expected(s.Engine.Config, s.Hub), organization)
 }
 
 // blindness is a way in which offtrail may be unable to see.
@@ -97,10 +115,7 @@ func (s *Sweep) look(ctx context.Context, p place, found *findings) error {
 		logging, err := probe.Trail(ctx, p.aws, p.Region)
 		note(noTrail, "", logging.Problem, err)
 	}
-	for _, cluster := range s.Engine.Config.Kubernetes.Clusters {
-		if account, region := cluster.Place(s.Hub.Account, s.Hub.Region); account != p.Account || region != p.Region {
-			continue
-		}
+	for _, cluster := range s.clustersIn(p) {
 		problem, err := probe.AuditLog(ctx, p.aws, p.Region, cluster.Name)
 		note(noAuditLog, cluster.Name, problem, err)
 		problem, err = probe.LogFilters(ctx, p.aws, p.Region, cluster)

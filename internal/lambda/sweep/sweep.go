@@ -21,6 +21,7 @@ import (
 	"offtrail/internal/engine/event"
 	"offtrail/internal/engine/heartbeat"
 	"offtrail/internal/lambda/handler"
+	"offtrail/internal/model/config"
 )
 
 // Sweep is the scheduled function's handler.
@@ -68,6 +69,14 @@ func placesOf(sites []heartbeat.Site) (places []place) {
 	}
 	slices.SortFunc(places, func(a, b place) int { return strings.Compare(a.String(), b.String()) })
 	return places
+}
+
+// clustersIn returns the config's clusters that are in a place.
+func (s *Sweep) clustersIn(p place) []config.Cluster {
+	return slices.DeleteFunc(slices.Clone(s.Engine.Config.Kubernetes.Clusters), func(c config.Cluster) bool {
+		account, region := c.Place(s.Hub.Account, s.Hub.Region)
+		return account != p.Account || region != p.Region
+	})
 }
 
 // jobTime keeps one slow job from costing the others their turn.

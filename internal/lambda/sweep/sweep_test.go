@@ -11,9 +11,14 @@ import (
 	"testing"
 	"time"
 
+	"offtrail/internal/engine"
 	"offtrail/internal/engine/event"
+	"offtrail/internal/engine/evidence"
+	"offtrail/internal/engine/scans"
+	"offtrail/internal/model/change"
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/resource"
+	"offtrail/internal/rules/survey"
 	"offtrail/internal/testkit/eventtest"
 	"offtrail/internal/testkit/ledgertest"
 	tt "offtrail/internal/testkit/trailtest"
@@ -24,6 +29,9 @@ type account struct {
 	history              []tt.Record
 	stopped, auditLogOff bool
 	groupRemade          bool
+	// auditEntry is in the cluster's log, 200 seconds in.
+	auditEntry string
+
 	// organizationTrail makes the trail one whose selectors are refused.
 	organizationTrail bool
 	// subscribed has the addresses on every topic.
@@ -60,6 +68,13 @@ func (a *account) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if !a.groupRemade {
 			fmt.Fprint(w, `{"subscriptionFilters":[{"filterName":"offtrail-writes"},{"filterName":"offtrail-cut"}]}`)
 		}
+	case "FilterLogEvents":
+		var in struct{ StartTime, EndTime int64 }
+		_ = json.NewDecoder(r.Body).Decode(&in)
+		if at := tt.At(200).UnixMilli(); a.auditEntry != "" && at >= in.StartTime && at <= in.EndTime {
+			fmt.Fprintf(w, `{"events":[{"timestamp":%d,"message":%s}]}`, at, change.ValueOf(a.auditEntry))
+		}
+
 	case "DescribeTrails":
 		fmt.Fprintf(w, `{"trailList":[{"Name":"main","TrailARN":"arn","HomeRegion":"us-east-1","IncludeGlobalServiceEvents":true,"IsOrganizationTrail":%t}]}`, a.organizationTrail)
 	case "GetTrailStatus":
@@ -83,7 +98,7 @@ func (a *account) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		for _, record := range a.history {
 			at, wanted := float64(record.Time.Unix()), in.LookupAttributes[0].AttributeValue
-			if at >= in.StartTime && at <= in.EndTime && (wanted == record.Name || wanted == fmt.Sprint(record.ReadOnly)) {
+			if at >= in.StartTime && at <= in.EndTime && (wanted == record.Name || wanted == "sts.amazonaws.com" && record.Name == "AssumeRole" || wanted == fmt.Sprint(record.ReadOnly)) {
 				out.Events = append(out.Events, map[string]string{"CloudTrailEvent": record.JSON()})
 			}
 		}
@@ -184,7 +199,7 @@ func TestBlindnessIsToldOnceAndAgainIfItReturns(t *testing.T) {
 
 func TestSilentForwardersAreNamed(t *testing.T) {
 	r := rigIn(t, &account{})
-	r.sweep.Engine.Config.Deploy.Accounts = []string{"444455556666"}
+	r.configure(`deploy: {accounts: ["444455556666"], member_role: false}`)
 	r.deliver(heartbeatFrom("777788889999", "eu-west-1"))
 	if got := r.run(2, 25); got != "silent-forwarder 444455556666 us-east-1 has never sent a heartbeat, 777788889999 eu-west-1 has been silent for 25m" {
 		t.Errorf("got %q", got)
@@ -199,7 +214,7 @@ func (r *rig) configure(yaml string) {
 
 func TestOnlyTheSitesThatMustExistAreMissed(t *testing.T) {
 	r := rigIn(t, &account{})
-	r.configure(`{deploy: {regions: [eu-central-1], accounts: ["444455556666", "777788889999"]}, kubernetes: {clusters: [{name: a, account: "777788889999"}, {name: b, region: eu-west-1}]}}`)
+	r.configure(`{deploy: {regions: [eu-central-1], accounts: ["444455556666", "777788889999"], member_role: false}, kubernetes: {clusters: [{name: a, account: "777788889999"}, {name: b, region: eu-west-1}]}}`)
 	r.run(1, 25)
 	r.deliver(heartbeatFrom(tt.Account, "eu-central-1"), heartbeatFrom("444455556666", "us-east-1"),
 		`{"source":"offtrail.relay","account":"777788889999","region":"us-east-1","detail":{"heartbeat":true}}`)
@@ -235,7 +250,7 @@ func TestOtherAccountsAreHealedAndCheckedThroughTheirRole(t *testing.T) {
 	lost := tt.User("b").Calls("missed", 200, "iam:CreateGroup", `{"groupName":"g"}`)
 	hub := &account{members: map[string]*account{"900000000017": {stopped: true}, "900000000019": {history: []tt.Record{lost}}}}
 	r := rigIn(t, hub)
-	r.configure(`deploy: {organization: o-a1b2c3d4e5, member_role: true}`)
+	r.configure(`deploy: {organization: o-a1b2c3d4e5}`)
 	var beats []string
 	for i := range 20 { // More than are visited at once.
 		id := fmt.Sprint(900000000000 + i)
@@ -250,6 +265,73 @@ func TestOtherAccountsAreHealedAndCheckedThroughTheirRole(t *testing.T) {
 		r.deliver(beats...)
 		if got := r.run(1, 25); got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestALostSessionIsFetchedHoweverLongBeforeItsChangeItBegan(t *testing.T) {
+	first, borrowed := tt.Role("hop", "h", -7200), tt.Role("ci", "run", -5400)
+	r := rigIn(t, &account{history: []tt.Record{tt.Person("dana@example.com").Assumes(first), first.Assumes(borrowed)}})
+	r.deliver(borrowed.Calls("late", 210, "iam:CreateGroup", `{"groupName":"g"}`).Envelope())
+	said := r.run(3, 25)
+	entries, _, err := r.clean.Read(t.Context(), []string{"late"}, nil)
+	if must(t, err); entries[0].Change.Actor != "dana@example.com" || !strings.Contains(said, "change late") {
+		t.Errorf("it is %s's, and sweep said %q", entries[0].Change.Actor, said)
+	}
+}
+
+func TestALostAuditEventIsFetched(t *testing.T) {
+	r := rigIn(t, &account{auditEntry: `{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"lost","stage":"ResponseComplete","verb":"delete",` +
+		`"requestURI":"/api/v1/namespaces/shop","user":{"username":"dana"},"objectRef":{"resource":"namespaces","name":"shop"},"responseStatus":{"code":200},` +
+		`"requestReceivedTimestamp":"` + tt.At(200).Format(time.RFC3339) + `"}`})
+	said := r.run(3, 25)
+	entries, _, err := r.clean.Read(t.Context(), []string{"lost"}, nil)
+	if must(t, err); said != "change lost" || entries[0].Change.Where() != tt.Account+" us-east-1" || entries[0].Change.Cluster != "prod" {
+		t.Errorf("sweep said %q, and stored %+v", said, entries)
+	}
+}
+
+func TestAnOrganizationsAccountThatNeverBeatIsNamedOnce(t *testing.T) {
+	r := rigIn(t, &account{})
+	r.configure(`deploy: {organization: o-a1b2c3d4e5}`)
+	const scope = "arn:aws:organizations::" + tt.Account + ":account/"
+	must(t, scans.NoteAccounts(t.Context(), r.clean, survey.Listing{Scope: scope, Time: r.now, Items: map[string]string{
+		scope + tt.Account: `{"State":"ACTIVE"}`, scope + "444455556666": `{"State":"ACTIVE"}`, scope + "777788889999": `{"State":"SUSPENDED"}`,
+	}}))
+	if got := r.run(5, 20*60); got != "silent-forwarder 444455556666 us-east-1 has never sent a heartbeat" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheEndOfAnAcknowledgementIsTold(t *testing.T) {
+	r := rigIn(t, &account{})
+	ack := func(id string, hours time.Duration) {
+		review := change.Review{Reason: "load test", Until: r.now.Add(hours * time.Hour)}
+		_, err := r.sweep.Engine.Decide(t.Context(), "sam", engine.Request{Ack: &engine.Acknowledgement{Changes: []string{id}, Review: review}})
+		must(t, err)
+		r.now = r.now.Add(time.Second)
+	}
+	for _, id := range []string{"ends", "extended"} {
+		r.deliver(tt.User("dana").Calls(id, 0, "iam:CreateGroup", `{"groupName":"`+id+`"}`).Envelope())
+		ack(id, 1)
+	}
+	ack("extended", 9)
+	if early := r.run(2, 40); strings.Contains(early, "expired") {
+		t.Errorf("before its end: %s", early)
+	}
+	if got := r.run(3, 1); strings.Count(got, "exception-expired sam owned it until") != 1 || !strings.Contains(got, "group/ends: expired") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestGatesSayThatMembersAreNotRead(t *testing.T) {
+	r := rigIn(t, &account{})
+	r.deliver(heartbeatFrom("444455556666", "us-east-1"))
+	for yaml, lacks := range map[string]bool{`deploy: {organization: o-a1b2c3d4e5}`: false, `deploy: {organization: o-a1b2c3d4e5, member_role: false}`: true} {
+		r.configure(yaml)
+		assessed, err := evidence.Check(t.Context(), r.sweep.Engine, evidence.Question{})
+		if must(t, err); strings.Contains(fmt.Sprint(assessed.Lacks), "account 444455556666 is neither scanned nor healed") != lacks {
+			t.Errorf("%s: got %v", yaml, assessed.Lacks)
 		}
 	}
 }

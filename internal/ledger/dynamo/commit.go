@@ -95,6 +95,15 @@ func (s *Store) transaction(b ledger.Batch) ([]types.TransactWriteItem, error) {
 			ExpressionAttributeNames: when.Names(), ExpressionAttributeValues: when.Values(),
 		}})
 	}
+	putNote := func(note ledger.Note, stamp ledger.Stamp, when expression.Expression) {
+		parts, err := encodeNote(note, stamp)
+		errs = append(errs, err)
+		for _, attrs := range parts {
+			put(attrs, nil, when)
+			when = expression.Expression{} // The first guards its pieces.
+		}
+	}
+
 	stillHas := func(stamp ledger.Stamp) expression.Expression {
 		condition := expression.Name("stamp").Equal(expression.Value(stamp))
 		if stamp == 0 {
@@ -117,13 +126,11 @@ func (s *Store) transaction(b ledger.Batch) ([]types.TransactWriteItem, error) {
 			delete(unwritten, note.Address)
 		}
 		if note.Body != nil {
-			attrs, err := encodeNote(note, b.Stamp)
-			put(attrs, err, when)
+			putNote(note, b.Stamp, when)
 			continue
 		}
 		if leavesTombstones(b) {
-			attrs, err := encodeNote(ledger.Note{Address: note.Address, Expires: time.Now()}, 0)
-			put(attrs, err, when)
+			putNote(ledger.Note{Address: note.Address, Expires: time.Now()}, 0, when)
 			continue
 		}
 		items = append(items, types.TransactWriteItem{Delete: &types.Delete{

@@ -24,7 +24,10 @@ type Item struct {
 	Stamp  ledger.Stamp `dynamodbav:"stamp"`
 	Doc    string       `dynamodbav:"doc"`
 	// Packed takes the place of a large note's Doc.
-	Packed  string `dynamodbav:"packed,omitempty"`
+	Packed string `dynamodbav:"packed,omitempty"`
+
+	// Pieces, if set, counts the other items that have the rest of Packed.
+	Pieces  int    `dynamodbav:"pieces,omitempty"`
 	Record  string `dynamodbav:"record,omitempty"`
 	Context string `dynamodbav:"context,omitempty"`
 	Expires int64  `dynamodbav:"expires,omitempty"`
@@ -47,16 +50,14 @@ func encodeEntry(entry *ledger.Entry, stamp ledger.Stamp) (attributes, error) {
 	if err := errors.Join(docErr, contextErr, err); err != nil {
 		return nil, fmt.Errorf("encoding change %s: %w", entry.Change.ID, err)
 	}
-	for i, value := range ledger.IndexKeys(&entry.Change) {
-		if value != "" {
-			attrs[Indexes[i].PartitionKey] = str(indexKey(value, ledger.Shard(entry.Change.ID)))
-			attrs[Indexes[i].SortKey] = str(entry.Change.Position())
-		}
+	for name, value := range indexAttributes(&entry.Change) {
+		attrs[name] = str(value)
 	}
 	return attrs, nil
 }
 
-func encodeNote(note ledger.Note, stamp ledger.Stamp) (attributes, error) {
+// encodeNote returns the note's item, and then its pieces if it has any.
+func encodeNote(note ledger.Note, stamp ledger.Stamp) (all []attributes, _ error) {
 	key := noteKey(note.Address)
 	item := Item{PK: key.PK, SK: key.SK, Format: ledger.Format, Stamp: stamp, Doc: string(note.Body)}
 	if !note.Expires.IsZero() {
@@ -65,7 +66,14 @@ func encodeNote(note ledger.Note, stamp ledger.Stamp) (attributes, error) {
 	if err := item.pack(); err != nil {
 		return nil, err
 	}
-	return attributevalue.MarshalMap(item)
+	for _, part := range item.split() {
+		attrs, err := attributevalue.MarshalMap(part)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, attrs)
+	}
+	return all, nil
 }
 
 func decode(attrs attributes) (item Item, err error) {
@@ -75,7 +83,7 @@ func decode(attrs attributes) (item Item, err error) {
 	if item.Format > ledger.Format {
 		return item, ledger.ErrFormat
 	}
-	return item, item.Unpack()
+	return item, item.unpack()
 }
 
 // isTombstone reports whether the item stands where a note has been deleted.
@@ -113,4 +121,14 @@ func (it Item) Note() ledger.Note {
 		note.Expires = time.Unix(it.Expires, 0).UTC()
 	}
 	return note
+}
+
+func indexAttributes(c *change.Change) map[string]string {
+	keys := map[string]string{}
+	for i, value := range ledger.IndexKeys(c) {
+		if value != "" {
+			keys[Indexes[i].PartitionKey], keys[Indexes[i].SortKey] = indexKey(value, ledger.Shard(c.ID)), c.Position()
+		}
+	}
+	return keys
 }

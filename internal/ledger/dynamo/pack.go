@@ -2,7 +2,7 @@ package dynamo
 
 import (
 	"encoding/base64"
-	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -30,15 +30,12 @@ func (it *Item) pack() error {
 		return err
 	}
 	it.Packed, it.Doc = base64.StdEncoding.EncodeToString(compress.EncodeAll([]byte(it.Doc), nil)), ""
-	if len(it.Packed) > maxPacked {
-		return fmt.Errorf("item %q %q would take %d KB compressed, and DynamoDB holds 400; ingest these records into a SQLite ledger", it.PK, it.SK, len(it.Packed)>>10)
-	}
 	return nil
 }
 
-// Unpack gives a compressed note its Doc back.
-func (it *Item) Unpack() error {
-	if it.Packed == "" {
+// unpack gives a compressed note its Doc back, unless it is only a part of one.
+func (it *Item) unpack() error {
+	if it.Packed == "" || it.Pieces > 0 || strings.HasPrefix(it.PK, piecesPrefix) {
 		return nil
 	}
 	compressed, err := base64.StdEncoding.DecodeString(it.Packed)

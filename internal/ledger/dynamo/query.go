@@ -54,7 +54,7 @@ func (c *cursor) fill(ctx context.Context) error {
 		}
 		c.input.ExclusiveStartKey, c.done = out.LastEvaluatedKey, len(out.LastEvaluatedKey) == 0
 		for _, attrs := range out.Items {
-			item, err := decode(attrs)
+			item, err := c.store.whole(ctx, attrs)
 			c.page, c.err = append(c.page, item), cmp.Or(c.err, err)
 		}
 	}

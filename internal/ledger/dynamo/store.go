@@ -90,7 +90,7 @@ func (s *Store) batchGet(ctx context.Context, keys []attributes) ([]Item, error)
 			return nil, err
 		}
 		for _, attrs := range out.Responses[s.table] {
-			item, err := decode(attrs)
+			item, err := s.whole(ctx, attrs)
 			if err != nil {
 				return nil, err
 			}

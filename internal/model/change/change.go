@@ -17,6 +17,9 @@ type Change struct {
 	// Order places the change among those of the same time.
 	Order   Order  `json:"order,omitempty"`
 	Account string `json:"account,omitempty"`
+	// AccountName is what its organization calls it. It is found when the change is read, and never stored.
+	AccountName string `json:"account_name,omitempty"`
+
 	// Group is the config's group that the account is in.
 	Group    string `json:"account_group,omitempty"`
 	Region   string `json:"region,omitempty"`

@@ -28,5 +28,8 @@ func (c *Change) Subject() string { return resource.Subject(c.Resource, c.Accoun
 
 // Where words the change's place: "111122223333 (production) eu-west-1".
 func (c *Change) Where() string {
-	return strings.TrimSpace(c.Account + text.When(c.Group != "", " ("+c.Group+")") + " " + c.Region)
+	return strings.TrimSpace(NamedAccount(c.Account, c.AccountName) + text.When(c.Group != "", " ("+c.Group+")") + " " + c.Region)
 }
+
+// NamedAccount returns an account's id, and its name if that is known.
+func NamedAccount(id, name string) string { return strings.TrimSpace(id + " " + name) }

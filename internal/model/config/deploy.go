@@ -3,7 +3,9 @@ package config
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -14,7 +16,7 @@ import (
 
 // Deploy says where and how `cdk deploy` sets offtrail up.
 type Deploy struct {
-	// Region holds the hub. Empty means the region of the deployer's AWS profile.
+	// Region holds the hub. A deploy needs it.
 	Region Region `yaml:"region"`
 	// Account holds the hub. Empty means the deployer's.
 	Account AccountID `yaml:"account"`
@@ -22,7 +24,7 @@ type Deploy struct {
 	AdoptTable AdoptedTable `yaml:"adopt_table"`
 	// CreateTrail adds a multi-region trail, for an account that has none.
 	CreateTrail Switch `yaml:"create_trail"`
-	// TrailDays is how long that trail's logs are kept.
+	// TrailDays is how long that trail's logs are kept. Zero is for ever.
 	TrailDays Count `yaml:"trail_days"`
 	// AuditConcurrency, if set, is reserved for the function that takes audit logs, which then uses no more.
 	AuditConcurrency Count `yaml:"audit_concurrency"`
@@ -33,12 +35,43 @@ type Deploy struct {
 	// Organization and Accounts say who else may send to the hub's bus.
 	Organization Organization `yaml:"organization"`
 	Accounts     AccountIDs   `yaml:"accounts"`
-	// MemberRole gives the template for those accounts a role through which the hub can read them.
-	MemberRole Switch `yaml:"member_role"`
+	// MemberRole, unless it is false, gives those accounts a role through which the hub reads them.
+	MemberRole *Switch `yaml:"member_role"`
+	// Tags are given to all that the stacks make.
+	Tags Tags `yaml:"tags"`
 }
 
 // HasMembers reports whether other accounts may send to the hub.
 func (d Deploy) HasMembers() bool { return d.Organization != "" || len(d.Accounts) > 0 }
+
+// ReadsMembers reports whether the hub scans and heals them.
+func (d Deploy) ReadsMembers() bool {
+	return d.HasMembers() && (d.MemberRole == nil || bool(*d.MemberRole))
+}
+
+// Tags are those of AWS's resources.
+type Tags map[string]string
+
+// maxTags leaves room, within AWS's 50, for offtrail's own.
+const maxTags = 49
+
+// tagText is what every service takes in a tag.
+var tagText = regexp.MustCompile(`^[\p{L}\p{N} _.:/=+@-]+$`)
+
+// UnmarshalYAML rejects what would fail a deploy.
+func (t *Tags) UnmarshalYAML(node *yaml.Node) error {
+	if node.Decode((*map[string]string)(t)) != nil || len(*t) > maxTags {
+		return badValue(node, "want at most %d tags, such as {owner: security}", maxTags)
+	}
+	for key, value := range *t {
+		fits := utf8.RuneCountInString(key) <= 128 && utf8.RuneCountInString(value) <= 256
+		if !fits || !tagText.MatchString(key) || !tagText.MatchString(value) || strings.HasPrefix(strings.ToLower(key), "aws:") {
+			return badValue(valueOf(node, key), "tag %q: want a key of up to 128 characters that does not start with aws:, and a value of 1 to 256, "+
+				"both of letters, digits, spaces and _.:/=+@-", key)
+		}
+	}
+	return nil
+}
 
 // Interval is how often something is done. Zero is never.
 type Interval struct{ time.Duration }

@@ -88,7 +88,8 @@ func child(parent *yaml.Node, step string) *yaml.Node {
 
 func (r *reviewer) regions() {
 	if r.Deploy.Region == "" {
-		r.warn("deploy", "deploy.region is not set, so a deploy from a profile in another region would build a second hub; set it to %s", cmp.Or(r.region, "the hub's region"))
+		r.refuse("deploy", "deploy.region is required, or a profile with another region would build a second hub. "+
+			"If you have a hub, it is likely to be in %s; each of its alerts names its region after --ledger", r.likelyHub())
 	}
 	for i, region := range r.Deploy.Regions {
 		r.checkPartition(fmt.Sprint("deploy.regions.", i), string(region))
@@ -98,6 +99,16 @@ func (r *reviewer) regions() {
 			r.warn(fmt.Sprint("trust_material.", i), "writes to trust material in %s are not seen; add that to deploy.regions", material.Region)
 		}
 	}
+}
+
+func (r *reviewer) likelyHub() string {
+	switch {
+	case r.Deploy.AdoptTable.Region != "":
+		return r.Deploy.AdoptTable.Region + ", with the adopted table"
+	case r.region != "":
+		return r.region + ", where this profile deploys"
+	}
+	return "the region of the profile that deployed it"
 }
 
 func (r *reviewer) checkPartition(path, region string) {
@@ -120,7 +131,7 @@ func (r *reviewer) members() {
 	if len(r.Deploy.Accounts) > maxAccounts {
 		r.refuse("deploy.accounts", "deploy.accounts has %d ids, and a bus's policy holds %d; use deploy.organization", len(r.Deploy.Accounts), maxAccounts)
 	}
-	if bool(r.Deploy.MemberRole) && !r.Deploy.HasMembers() {
+	if asked := r.Deploy.MemberRole; asked != nil && bool(*asked) && !r.Deploy.HasMembers() {
 		r.refuse("deploy.member_role", "member_role is for other accounts; set deploy.organization or deploy.accounts, or leave it out")
 	}
 }

@@ -25,7 +25,7 @@ func TestWhatADeployWouldFailOn(t *testing.T) {
 		usual + "sqs: arn:aws:sqs:eu-west-1:444455556666:q":                    "warned line 5: the queue is in account 444455556666",
 		usual + "{email: a@example.com, min_severity: high}":                   "refused line 5: entries 1 and 2 have the same receiver",
 		strings.Replace(usual, "eu-west-1", "us-gov-west-1", 1) + slack:        "refused line 5: Amazon Q Developer has no chat channels in us-gov-west-1",
-		strings.Replace(hook("a.example.com"), "region: eu-west-1", "", 1):     "warned line 1: deploy.region is not set",
+		strings.Replace(hook("a.example.com"), "region: eu-west-1", "", 1):     "refused line 1: deploy.region is required, or a profile with another region would build a second hub. If you have a hub, it is likely to be in us-east-1",
 		strings.Replace(hook("a.example.com"), "}", ", member_role: true}", 1): "refused line 1: member_role is for other accounts",
 		"deploy: {region: eu-west-1}":                                          "warned alerts.subscriptions has no email",
 		hook("a.example.com") + "\nkubernetes: {clusters: [" + strings.Repeat("{name: c},", 150) + "\n{name: d}]}": "refused line 7: one stack can watch 150",

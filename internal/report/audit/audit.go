@@ -83,7 +83,7 @@ func (r *Report) Add(c change.Change) {
 	account := AccountOf(&c)
 	r.Total++
 	r.Counts[account.Class]++
-	r.Accounts[c.Account+text.When(c.Group != "", " ("+c.Group+")")]++
+	r.Accounts[change.NamedAccount(c.Account, c.AccountName)+text.When(c.Group != "", " ("+c.Group+")")]++
 	r.Blind.add(c)
 	switch account.Class {
 	case Verified, Unverified, Service:

@@ -59,7 +59,8 @@ func LiveField(key, name string) kind.Field {
 }
 
 // ScanActions lists the permissions that a scan takes.
-func ScanActions() (actions []string) {
+func ScanActions() []string {
+	actions := []string{"ec2:DescribeRegions"}
 	for _, k := range Kinds() {
 		if k.Live != nil {
 			actions = append(actions, k.Live.Actions...)

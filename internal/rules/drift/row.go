@@ -26,6 +26,9 @@ type Row struct {
 	// Team answers for it. Holder has the resource now, and differs if the drift is what moved it.
 	Team   string `json:"team,omitempty"`
 	Holder string `json:"-"`
+	// AccountName is what its organization calls its account.
+	AccountName string `json:"account_name,omitempty"`
+
 	// ClosedAt is set once it has closed.
 	ClosedAt time.Time `json:"closed,omitzero"`
 	// Next is one step towards closing it, if that has been looked for.

@@ -193,9 +193,26 @@ func (j judge) operations(uses []StackUse, at time.Time) (standing, string) {
 	return s, actor
 }
 
-// Untraced reports whether one of the lineage's chains ends at a role session whose STS record is missing.
-func (l Lineage) Untraced() bool {
-	return slices.ContainsFunc(l.chains(), func(c Chain) bool { return len(c) > 0 && c[len(c)-1].Traceable() && !c[len(c)-1].isExecutionRole() })
+// Missing is the record of a session's start that a lineage lacks: the account that logged it, and when, if that is known.
+type Missing struct {
+	Account string
+	Time    time.Time
+}
+
+// Missing returns the records that would take its chains further back.
+func (l Lineage) Missing() (all []Missing) {
+	for _, c := range l.chains() {
+		if len(c) == 0 {
+			continue
+		}
+		switch last := c[len(c)-1]; {
+		case last.Traceable() && !last.isExecutionRole():
+			all = append(all, Missing{last.Account, last.Started})
+		case last.Type == cloudtrail.AWSAccount && len(c) > 1: // The caller's own account logs who it was.
+			all = append(all, Missing{last.Account, c[len(c)-2].Assumed.Time})
+		}
+	}
+	return all
 }
 
 func (l Lineage) chains() []Chain {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
 	"sync"
 	"time"
@@ -14,10 +13,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/cloudtrail"
 	"github.com/aws/aws-sdk-go-v2/service/cloudtrail/types"
-	"golang.org/x/time/rate"
 
 	"offtrail/internal/rules/origin"
 	"offtrail/internal/source"
+	"offtrail/internal/source/paced"
 )
 
 // Retention is how far back the history goes.
@@ -26,8 +25,6 @@ const Retention = 90 * 24 * time.Hour
 const (
 	requestsPerSecond = 2 // for each account and region
 	pageSize          = 50
-	// maxAttempts outlasts throttling, since the limit is shared with every other caller in the account.
-	maxAttempts = 8
 )
 
 // Filter picks events by one attribute, which is all that LookupEvents allows.
@@ -42,6 +39,9 @@ func Writes() Filter { return Filter{types.LookupAttributeKeyReadOnly, "false"} 
 
 // Named picks the events of one call, such as AssumeRole.
 func Named(call string) Filter { return Filter{types.LookupAttributeKeyEventName, call} }
+
+// Sessions picks the events of STS.
+func Sessions() Filter { return Filter{types.LookupAttributeKeyEventSource, "sts.amazonaws.com"} }
 
 // Query is one search of the history. A zero time sets no bound.
 type Query struct {
@@ -70,26 +70,13 @@ type region struct {
 	api  *cloudtrail.Client
 }
 
-// paced spaces requests out, retries included.
-type paced struct {
-	next    cloudtrail.HTTPClient
-	limiter *rate.Limiter
-}
-
-func (p paced) Do(request *http.Request) (*http.Response, error) {
-	if err := p.limiter.Wait(request.Context()); err != nil {
-		return nil, err
-	}
-	return p.next.Do(request)
-}
-
 // New returns a client for the regions.
 func New(cfg aws.Config, regions ...string) *Client {
 	var c Client
 	for _, name := range regions {
 		api := cloudtrail.NewFromConfig(cfg, func(o *cloudtrail.Options) {
-			o.Region, o.Retryer = name, retry.AddWithMaxAttempts(o.Retryer, maxAttempts)
-			o.HTTPClient = paced{o.HTTPClient, rate.NewLimiter(requestsPerSecond, 1)}
+			o.Region, o.Retryer = name, retry.AddWithMaxAttempts(o.Retryer, paced.Attempts)
+			o.HTTPClient = paced.Client(o.HTTPClient, requestsPerSecond)
 		})
 		c.regions = append(c.regions, region{name, api})
 	}

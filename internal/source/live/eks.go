@@ -54,6 +54,10 @@ func (v *visit) readClusters(ctx context.Context) {
 			continue
 		}
 		parts := clusterParts{v, client, cluster.Key("name").String()}
+		if cluster.Key("endpoint").String() != "" {
+			v.clusters = append(v.clusters, Place{v.place.Account, v.place.Region, parts.name})
+		}
+
 		parts.readCompute(ctx)
 		parts.readIdentities(ctx)
 		if mode := cluster.Get("accessConfig.authenticationMode").String(); mode != "" && mode != "CONFIG_MAP" {

@@ -23,18 +23,20 @@ import (
 	"offtrail/internal/rules/survey"
 )
 
-// Place is a part of an account that is read at one go: its IAM, or one of its regions.
+// Place is a part of an account that is read at one go: its IAM, one of its regions, or a cluster there.
 type Place struct {
 	Account string `json:"account"`
 	// Region is "" for IAM.
 	Region string `json:"region,omitempty"`
+	// Cluster, if set, makes it the inside of that one.
+	Cluster string `json:"cluster,omitempty"`
 }
 
 func (p Place) String() string {
 	if p.Region == "" {
 		return p.Account + " IAM"
 	}
-	return p.Account + " " + p.Region
+	return p.Account + " " + p.Region + text.When(p.Cluster != "", " cluster "+p.Cluster)
 }
 
 // Result is what was found in a place.
@@ -44,6 +46,9 @@ type Result struct {
 	Unread []string
 	// Gaps says what is closed to a scan by its owner's choice, and how to open it. That is no failure.
 	Gaps []string
+
+	// Clusters are those that were found, and that have an API server to ask.
+	Clusters []Place
 }
 
 // Resources counts those that were found.
@@ -59,8 +64,13 @@ type Reader struct {
 	Now func() time.Time
 	// Unwatched families are not read, since no record would explain their changes.
 	Unwatched []config.Family
-	// Progress, if set, is told how many resources of a place have been read.
-	Progress func(p Place, resources int)
+	// Kinds are the Kubernetes kinds to read besides the usual.
+	Kinds []string
+	// Delegate is an account that is expected to be able to read its organization, even if it does not manage that.
+	Delegate string
+
+	// Progress, if set, is told of each resource that has been read.
+	Progress func()
 }
 
 const (
@@ -79,16 +89,19 @@ func (r Reader) Read(ctx context.Context, cfg aws.Config, p Place) Result {
 	if cfg.Retryer == nil {
 		cfg.Retryer = patient
 	}
-	v := &visit{Reader: r, place: p, aws: cfg, survey: survey.Survey{Now: r.Now, Account: p.Account, Region: cfg.Region}}
+	v := &visit{Reader: r, place: p, aws: cfg, survey: survey.Survey{Now: r.Now, Account: p.Account, Region: cfg.Region, Cluster: p.Cluster, Kinds: r.Kinds}}
 	switch _, err := cfg.Credentials.Retrieve(ctx); {
 	case err != nil:
 		v.fail("all of it", err)
+	case p.Cluster != "":
+		v.readInside(ctx)
+
 	case p.Region == "":
 		v.readIAM(ctx)
 	default:
 		v.readRegion(ctx)
 	}
-	return Result{v.survey.Listings(), v.unread(), v.gaps}
+	return Result{v.survey.Listings(), v.unread(), v.gaps, v.clusters}
 }
 
 func patient() aws.Retryer {
@@ -101,11 +114,12 @@ type visit struct {
 	place Place
 	aws   aws.Config
 
-	mu       sync.Mutex
-	survey   survey.Survey
-	read     int
+	mu     sync.Mutex
+	survey survey.Survey
+
 	failures []*failure
 	gaps     []string
+	clusters []Place
 }
 
 // failure is one cause, and what it kept from being read.
@@ -115,13 +129,7 @@ type failure struct {
 }
 
 func (v *visit) fail(what string, err error) {
-	cause := text.Clip(err.Error(), 300)
-	if op, ok := errors.AsType[*smithy.OperationError](err); ok {
-		cause = op.OperationName + " failed: " + text.Clip(op.Err.Error(), 300)
-		if refusal, ok := errors.AsType[smithy.APIError](err); ok {
-			cause = op.OperationName + " answered " + refusal.ErrorCode()
-		}
-	}
+	cause := causeOf(err)
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for _, f := range v.failures {
@@ -131,6 +139,18 @@ func (v *visit) fail(what string, err error) {
 		}
 	}
 	v.failures = append(v.failures, &failure{cause, what, 1})
+}
+
+// causeOf words an error the same for every call that it stops.
+func causeOf(err error) string {
+	op, isCall := errors.AsType[*smithy.OperationError](err)
+	if !isCall {
+		return text.Clip(err.Error(), 300)
+	}
+	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
+		return op.OperationName + " answered " + refusal.ErrorCode()
+	}
+	return op.OperationName + " failed: " + text.Clip(op.Err.Error(), 300)
 }
 
 func (v *visit) unread() (lines []string) {
@@ -147,9 +167,9 @@ func (v *visit) unread() (lines []string) {
 func (v *visit) put(under, content string) bool {
 	v.mu.Lock()
 	err := v.survey.Put(under, content)
-	v.read++
+
 	if v.Progress != nil {
-		v.Progress(v.place, v.read)
+		v.Progress()
 	}
 	v.mu.Unlock()
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/organizations"
 	"github.com/aws/aws-sdk-go-v2/service/organizations/types"
 	"github.com/aws/aws-sdk-go-v2/service/ssoadmin"
@@ -24,6 +25,8 @@ import (
 func (v *visit) noteRefusal(what string, err error) {
 	if refusal, ok := errors.AsType[smithy.APIError](err); ok && strings.HasPrefix(refusal.ErrorCode(), "AccessDenied") {
 		v.gaps = append(v.gaps, fmt.Sprintf("%s: %s was not read, since the scan may not; 'offtrail scan --policy' prints what it needs", v.place, what))
+	} else if err != nil && retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool() {
+		v.fail(what, err)
 	}
 }
 
@@ -34,7 +37,10 @@ func (v *visit) readOrganization(ctx context.Context) {
 	}
 	client := organizations.NewFromConfig(v.aws)
 	out, err := client.DescribeOrganization(ctx, nil, func(o *organizations.Options) { o.RetryMaxAttempts = 3 })
-	if v.noteRefusal("its organization", err); err != nil || out.Organization == nil || aws.ToString(out.Organization.MasterAccountId) != v.place.Account {
+	if v.noteRefusal("its organization", err); err != nil || out.Organization == nil {
+		return
+	}
+	if aws.ToString(out.Organization.MasterAccountId) != v.place.Account && !v.isDelegate(ctx, client) {
 		return
 	}
 	for account, err := range accountsOf(ctx, client) {
@@ -58,6 +64,35 @@ func (v *visit) readOrganization(ctx context.Context) {
 			}
 		}
 	}
+}
+
+func (v *visit) isDelegate(ctx context.Context, client *organizations.Client) bool {
+	if v.Delegate != v.place.Account {
+		return false
+	}
+	_, err := client.ListAccounts(ctx, &organizations.ListAccountsInput{MaxResults: aws.Int32(1)})
+	if err != nil {
+		v.gaps = append(v.gaps, fmt.Sprintf("%s: it may not list the organization's accounts, so one without a forwarder goes unnoticed; "+
+			"make it a delegated administrator, or give the management account a forwarder", v.place))
+	}
+	return err == nil
+}
+
+// Member is an account of an organization.
+type Member struct{ ID, Name string }
+
+// Members returns the active accounts of the caller's organization.
+func Members(ctx context.Context, cfg aws.Config) (active []Member, _ error) {
+	client := organizations.NewFromConfig(cfg, func(o *organizations.Options) { o.Retryer = patient() })
+	for account, err := range accountsOf(ctx, client) {
+		if err != nil {
+			return nil, fmt.Errorf("listing the organization's accounts: %w; run this in its management account, or in a delegated administrator's", err)
+		}
+		if stateOf(account) == types.AccountStateActive {
+			active = append(active, Member{aws.ToString(account.Id), aws.ToString(account.Name)})
+		}
+	}
+	return active, nil
 }
 
 func accountsOf(ctx context.Context, client *organizations.Client) iter.Seq2[types.Account, error] {

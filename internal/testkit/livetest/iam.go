@@ -13,6 +13,9 @@ func (a *Account) answerQuery(action, token string) string {
 	switch action {
 	case "GetCallerIdentity":
 		return "<Account>" + testenv.Account + "</Account>"
+	case "AssumeRole":
+		return "<Credentials><AccessKeyId>ASSUMED_ACCOUNT</AccessKeyId><SecretAccessKey>s</SecretAccessKey><Expiration>2099-01-01T00:00:00Z</Expiration></Credentials>"
+
 	case "ListRoles":
 		return a.roles("Roles", token, func(i int) string {
 			return fmt.Sprintf("<Description>Runs service %d</Description><MaxSessionDuration>3600</MaxSessionDuration>", i)

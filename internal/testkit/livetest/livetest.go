@@ -7,11 +7,14 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"offtrail/internal/model/resource"
 	"offtrail/internal/testkit/testenv"
 )
 
@@ -22,6 +25,11 @@ type Account struct {
 	Parts int
 	// PageSize is the most items in one answer.
 	PageSize int
+
+	// Members is how many accounts its organization has, each just like it. Regions is how many each has enabled.
+	Members, Regions int
+	// Delay is how long each call takes.
+	Delay time.Duration
 	// Refuse, if set, returns the code of the error that a call gets, or "".
 	// An EKS call is named by its path, and any other by its action. token is "" for a first page.
 	Refuse func(call, token string) string
@@ -50,6 +58,8 @@ var statuses = map[string]int{"Throttling": http.StatusBadRequest, "TooManyReque
 func (a *Account) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	action, target := r.FormValue("Action"), r.Header.Get("X-Amz-Target")
 	call, token := cmp.Or(action, target[strings.LastIndex(target, ".")+1:], r.URL.EscapedPath()), cmp.Or(r.FormValue("Marker"), r.FormValue("nextToken"))
+	time.Sleep(a.Delay)
+
 	var answer string
 	switch code := a.receive(call, token); {
 	case code != "":
@@ -59,6 +69,11 @@ func (a *Account) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if action != "" {
 			answer = "<ErrorResponse><Error><Code>" + code + "</Code></Error></ErrorResponse>"
 		}
+	case action == "DescribeRegions":
+		answer = a.regions()
+	case call == "ListAccounts":
+		answer = a.members()
+
 	case action != "":
 		answer = fmt.Sprintf("<%sResponse><%[1]sResult>%s</%[1]sResult></%[1]sResponse>", action, a.answerQuery(action, token))
 	case target != "": // There are no trails or log groups.
@@ -66,7 +81,7 @@ func (a *Account) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		answer = a.answerEKS(r, token)
 	}
-	_, _ = w.Write([]byte(answer)) //nolint:gosec // No browser reads it.
+	_, _ = w.Write([]byte(inAccount(r, answer))) //nolint:gosec // No browser reads it.
 }
 
 func (a *Account) receive(call, token string) (refusal string) {
@@ -96,3 +111,29 @@ func (a *Account) page(count int, token string, item func(i int) string) (items 
 }
 
 func roleARN(name string) string { return "arn:aws:iam::" + testenv.Account + ":role/" + name }
+
+func (a *Account) regions() string {
+	var items strings.Builder
+	for i := range a.Regions {
+		fmt.Fprintf(&items, "<item><regionName>eu-west-%d</regionName></item>", i+1)
+	}
+	return "<R><regionInfo>" + items.String() + "</regionInfo></R>"
+}
+
+func (a *Account) members() string {
+	var items []string
+	for i := range a.Members {
+		items = append(items, fmt.Sprintf(`{"Id":"%d","Name":"member-%d","State":"ACTIVE"}`, 900000000000+i, i))
+	}
+	return `{"Accounts":[` + strings.Join(items, ",") + `]}`
+}
+
+var signedBy = regexp.MustCompile(`Credential=(\d{12})/`)
+
+// inAccount makes an answer that of the member whose key has signed a request. Such a key is the account's id.
+func inAccount(r *http.Request, answer string) string {
+	if member := signedBy.FindStringSubmatch(r.Header.Get("Authorization")); member != nil {
+		return strings.ReplaceAll(answer, testenv.Account, member[1])
+	}
+	return strings.ReplaceAll(answer, "ASSUMED_ACCOUNT", resource.Account(r.FormValue("RoleArn")))
+}

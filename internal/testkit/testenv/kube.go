@@ -3,7 +3,9 @@ package testenv
 import (
 	"crypto/rand"
 	"crypto/rsa"
+	"crypto/tls"
 	"crypto/x509"
+	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"encoding/pem"
@@ -12,12 +14,15 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // auditPolicy logs as EKS does: bodies for RBAC, most built-in kinds and
@@ -104,7 +109,16 @@ func Kube(t testing.TB) *Cluster {
 	return c
 }
 
-// authenticate plays EKS's authenticator. A token is a KubeUser, in JSON and then in hex.
+// signsForCluster reports whether a token has the form that EKS asks for. Its signature is not checked.
+func signsForCluster(token string) bool {
+	encoded, isEKS := strings.CutPrefix(token, "k8s-aws-v1.")
+	address, _ := base64.RawURLEncoding.DecodeString(encoded)
+	_, rawQuery, _ := strings.Cut(string(address), "?")
+	query, _ := url.ParseQuery(rawQuery)
+	return isEKS && query.Get("Action") == "GetCallerIdentity" && query.Get("X-Amz-Expires") == "60" && query.Get("X-Amz-SignedHeaders") == "host;x-k8s-aws-id"
+}
+
+// authenticate plays EKS's authenticator. A token is a KubeUser, in JSON and then in hex, or one that a scan has signed.
 func authenticate(w http.ResponseWriter, r *http.Request) {
 	var review struct{ Spec struct{ Token string } }
 	var user KubeUser
@@ -118,6 +132,10 @@ func authenticate(w http.ResponseWriter, r *http.Request) {
 	}
 	if user.ARN != "" {
 		info["extra"] = map[string][]string{"arn": {user.ARN}}
+	}
+
+	if signsForCluster(review.Spec.Token) {
+		info, err = map[string]any{"username": "scanner", "groups": []string{"offtrail-scan"}}, nil
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(map[string]any{
@@ -173,4 +191,38 @@ func (c *Cluster) Kubeconfig(t testing.TB, user KubeUser, context string) string
 		t.Fatal(err)
 	}
 	return path
+}
+
+// CreateMany posts objects to a path, far faster than kubectl would.
+func (c *Cluster) CreateMany(t testing.TB, path string, count int, object func(n int) string) {
+	t.Helper()
+	address, certificate := c.Endpoint(t)
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(certificate)
+	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: true}}
+	defer client.CloseIdleConnections()
+	var posts errgroup.Group
+	posts.SetLimit(32)
+	for n := range count {
+		posts.Go(func() error {
+			request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, address+path, strings.NewReader(object(n)))
+			if err != nil {
+				return err
+			}
+			request.Header.Set("Authorization", "Bearer "+hex.EncodeToString([]byte(`{"Name":"filler"}`)))
+			request.Header.Set("Content-Type", "application/json")
+			response, err := client.Do(request)
+			if err != nil {
+				return err
+			}
+			defer response.Body.Close()
+			if response.StatusCode != http.StatusCreated {
+				return errors.New(response.Status)
+			}
+			return nil
+		})
+	}
+	if err := posts.Wait(); err != nil {
+		t.Fatal(err)
+	}
 }

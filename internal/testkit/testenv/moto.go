@@ -1,12 +1,17 @@
 package testenv
 
 import (
+	"bytes"
+	"errors"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"os/exec"
+	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -56,6 +61,8 @@ func Moto(t testing.TB, settings ...string) aws.Config {
 // transaction by putting back a copy of the whole table, which would erase what others wrote meanwhile.
 func isolate(t testing.TB, address string) string {
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
+	proxy.ModifyResponse = keepClustersOnLoopback
+
 	var turn sync.Mutex
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.Header.Get("X-Amz-Target"), "DynamoDB") {
@@ -66,4 +73,19 @@ func isolate(t testing.TB, address string) string {
 	}))
 	t.Cleanup(server.Close)
 	return server.URL
+}
+
+var clusterEndpoint = regexp.MustCompile(`https://[\w.-]+\.eks\.amazonaws\.com/?`)
+
+// keepClustersOnLoopback replaces the address that moto invents for a cluster's API server.
+func keepClustersOnLoopback(response *http.Response) error {
+	if !strings.HasPrefix(response.Request.URL.Path, "/clusters") {
+		return nil
+	}
+	body, err := io.ReadAll(response.Body)
+	body = clusterEndpoint.ReplaceAll(body, []byte("https://"+closedPort))
+	err = errors.Join(err, response.Body.Close())
+	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	response.Header.Set("Content-Length", strconv.Itoa(len(body)))
+	return err
 }

@@ -100,6 +100,9 @@ func AWSEnv(endpoint string) []string {
 		"CDK_DISABLE_CLI_TELEMETRY=true",
 		"CDK_DISABLE_VERSION_CHECK=true",
 		"CHECKPOINT_DISABLE=1",
+
+		// All that a test serves is on loopback, which takes no proxy. So a cluster's real address leads nowhere.
+		"HTTPS_PROXY=http://" + closedPort,
 	}
 }
 
@@ -114,3 +117,6 @@ func Environ(endpoint string) []string {
 	}
 	return append(env, AWSEnv(endpoint)...)
 }
+
+// closedPort is one on loopback where nothing listens.
+const closedPort = "127.0.0.1:1"

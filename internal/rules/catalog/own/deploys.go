@@ -29,7 +29,7 @@ func IsStack(name, region string) bool {
 // ownRole matches the names of offtrail's roles, in lower case. CloudFormation makes most of them from
 // the stack's name, the role's id and a random ending.
 var ownRole = regexp.MustCompile(`^` + Prefix + `-(?:reader|sender-[a-z]+(?:-[a-z]+)+-\d+|` +
-	`(?:(?:audit|chat|ingest|notify|scan|sweep)role|canary|forwarder-[a-z\d-]+-sender|relay-[a-z\d-]+-relayrole)[\da-f]*(?:-[a-z\d]+)?)$`)
+	`(?:(?:audit|chat|decide|ingest|notify|scan|sweep)role|canary|forwarder-[a-z\d-]+-sender|relay-[a-z\d-]+-relayrole)[\da-f]*(?:-[a-z\d]+)?)$`)
 
 func isOwnRole(key string) bool {
 	name, isRole := strings.CutPrefix(resource.Short(key), "role/")
@@ -48,7 +48,7 @@ func Touches(r *kind.Reading) bool {
 }
 
 // ownLogGroup matches the names that CloudFormation gives the logs of offtrail's functions.
-var ownLogGroup = regexp.MustCompile(`^` + Prefix + `-(?:Audit|Ingest|Notify|Scan|Sweep|relay-[a-z\d-]+-Relay)Logs[\dA-F]*-\w+$`)
+var ownLogGroup = regexp.MustCompile(`^` + Prefix + `-(?:Audit|Decide|Ingest|Notify|Scan|Sweep|relay-[a-z\d-]+-Relay)Logs[\dA-F]*-\w+$`)
 
 // MayBeDeployedIn reports whether a call on one of offtrail's parts is one that its stack in a region could make.
 func MayBeDeployedIn(r *kind.Reading, region string, cfg *config.Config) bool {

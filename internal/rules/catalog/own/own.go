@@ -27,6 +27,9 @@ var LogFilters = []string{WritesFilter, CutFilter}
 // MemberRole is the role in another account through which the hub reads it.
 const MemberRole = Prefix + "-reader"
 
+// DecideFunction is the hub's function that stores decisions. Its name is fixed, so that the CLI needs only the ledger's region to find it.
+const DecideFunction = Prefix + "-decide"
+
 // Part is a kind of resource that offtrail is made of, and the calls that can harm one.
 type Part struct {
 	// Service is the event source without ".amazonaws.com". Lambda adds a version to its calls' names.

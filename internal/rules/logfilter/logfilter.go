@@ -1,4 +1,5 @@
-package stacks
+// Package logfilter writes the patterns with which CloudWatch Logs picks the watched writes out of an audit log.
+package logfilter
 
 import (
 	"fmt"
@@ -10,17 +11,17 @@ import (
 	"offtrail/internal/rules/catalog/kube"
 )
 
-// maxFilter is CloudWatch Logs' limit on a filter pattern's length.
-const maxFilter = 1024
+// MaxLength is CloudWatch Logs' limit on a filter pattern's length.
+const MaxLength = 1024
 
-// cutFilter passes finished writes that were cut short. They are not JSON, so no
+// Cut passes finished writes that were cut short. They are not JSON, so no
 // JSON filter sees them. A whole entry ends in a brace, and of the verbs only
 // writes start with c, d, p or u. Logs allows no quotes in a regular expression.
-const cutFilter = `%^\{.kind...Event.,.*,.stage...ResponseComplete.,.*,.verb...[cdpu].*[^\}\s]$%`
+const Cut = `%^\{.kind...Event.,.*,.stage...ResponseComplete.,.*,.verb...[cdpu].*[^\}\s]$%`
 
-// writesFilter returns the filter for finished writes to the watched kinds and the
+// Writes returns the filter for finished writes to the watched kinds and the
 // extra ones. If their names do not fit, it widens the filter to their beginnings.
-func writesFilter(extra []string) (filter string, widened bool) {
+func Writes(extra []string) (filter string, widened bool) {
 	var plurals []string
 	longest := 0
 	for _, kind := range slices.Concat(catalog.WatchedKinds(), extra) {
@@ -30,7 +31,7 @@ func writesFilter(extra []string) (filter string, widened bool) {
 	// This ends: one letter of each name always fits.
 	for letters := longest; ; letters-- {
 		filter = writesTo(anyName(plurals, letters))
-		if len(filter) <= maxFilter {
+		if len(filter) <= MaxLength {
 			return filter, letters < longest
 		}
 	}
@@ -54,5 +55,5 @@ func writesTo(resources string) string {
 		`($.objectRef.resource = %s && ($.objectRef.subresource NOT EXISTS || $.objectRef.subresource = "scale")) || $.objectRef.resource = "namespaces" || `+
 		`($.objectRef.resource = "configmaps" && $.objectRef.namespace = "kube-system" && `+
 		`($.objectRef.name = %q || $.verb = "deletecollection"))) }`,
-		anyName(kubeaudit.Writes, maxFilter), resources, kube.AWSAuth)
+		anyName(kubeaudit.Writes, MaxLength), resources, kube.AWSAuth)
 }
