@@ -20,9 +20,9 @@ demo: build
 test: tools
 	go run ./scripts/test -count=1 -timeout=30m ./...
 
-# Install the emulators, a Kubernetes API server, Terraform, OCSF's validator, and the CLIs of AWS and the CDK into .tools.
+# Install the emulators, a Kubernetes API server, Terraform, Trino, OCSF's validator, and the CLIs of AWS and the CDK into .tools.
 tools:
-	@scripts/tools.sh moto aws cdk rie kube terraform ocsf chromium
+	@scripts/tools.sh moto aws cdk rie kube terraform ocsf trino chromium
 
 lint:
 	@scripts/tools.sh lint
@@ -31,7 +31,7 @@ lint:
 
 # Measure against the targets in docs/performance.md. TRAIL names a folder of gzipped CloudTrail files.
 bench:
-	@scripts/tools.sh duckdb rie
+	@scripts/tools.sh duckdb s5cmd rie
 	go test -v ./bench -run '^$$' -bench . -benchtime 1x -timeout 2h -args -trail '$(TRAIL)'
 
 # Build the release archives into dist/.

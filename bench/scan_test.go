@@ -53,3 +53,17 @@ func BenchmarkOrganization(b *testing.B) {
 	c := medians(*runs, scan(50), scan(1))
 	report(c[0].over(c[1]) <= 5, "a scan of 50 accounts: 5× the time of one", "%.1f× (%v; one %v)", c[0].over(c[1]), c[0], c[1])
 }
+
+func BenchmarkImportOfAScan(b *testing.B) {
+	cli := build(b, "offtrail/cmd/offtrail")
+	importing := func(roles int) func() cost {
+		scan := exec.CommandContext(b.Context(), "sh", "-ec", `"$0" scan; "$0" export --out export.jsonl`, cli)
+		scan.Dir, scan.Env = b.TempDir(), testenv.Environ((&livetest.Account{Roles: roles, PageSize: 1000}).Serve(b))
+		run(b, scan)
+		return func() cost {
+			return run(b, exec.CommandContext(b.Context(), cli, "import", filepath.Join(scan.Dir, "export.jsonl"), "--ledger", filepath.Join(b.TempDir(), "ledger.db")))
+		}
+	}
+	c := medians(min(*runs, 3), importing(20_000), importing(2000))
+	report(c[0].over(c[1]) <= 12, "import of 20,000 roles: 12× the time of 2,000", "%.1f× (%v; 2,000 %v)", c[0].over(c[1]), c[0], c[1])
+}

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs the programs that tests and linting need into .tools, once per version.
 #
-# usage: scripts/tools.sh TOOL...      (moto, aws, cdk, rie, kube, terraform, ocsf, duckdb, lint, chromium)
+# usage: scripts/tools.sh TOOL...      (moto, aws, cdk, rie, kube, terraform, ocsf, trino, duckdb, s5cmd, lint, chromium)
 #
 # A tool that cannot be installed is a warning, and its tests skip.
 # Under CI=true it is an error.
@@ -19,9 +19,11 @@ version_of() {
 	kube) echo 1.34.3 ;;
 	terraform) echo 1.15.5 ;;
 	ocsf) echo v0.8.0 ;;
+	trino) echo 434 ;;
 	duckdb) echo 1.5.1 ;;
+	s5cmd) echo 2.3.0 ;;
 	lint) echo 2.12.2 ;;
-	*) echo "unknown tool $1; the tools are moto, aws, cdk, rie, kube, terraform, ocsf, duckdb, lint and chromium" >&2 && return 1 ;;
+	*) echo "unknown tool $1; the tools are moto, aws, cdk, rie, kube, terraform, ocsf, trino, duckdb, s5cmd, lint and chromium" >&2 && return 1 ;;
 	esac
 }
 cfn_lint=1.47
@@ -100,6 +102,16 @@ install_ocsf() {
 install_duckdb() {
 	in_env duckdb "duckdb-cli-$1" && return
 	conda_env "$tools/duckdb" "duckdb-cli=$1"
+}
+
+install_s5cmd() {
+	in_env s5cmd "s5cmd-$1" && return
+	conda_env "$tools/s5cmd" "s5cmd=$1"
+}
+
+install_trino() {
+	in_env trino "trino-server-$1" && return
+	conda_env "$tools/trino" "trino-server=$1"
 }
 
 install_lint() {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -82,7 +83,9 @@ func (w *world) agreesWithKubectl(t *testing.T) {
 		return fmt.Sprintf(`{"metadata":{"name":"r%d"},"rules":[{"apiGroups":[""],"resources":["pods"],"verbs":["get"]}]}`, n)
 	})
 	w.kubectl(t, "", "-n kube-system create configmap aws-auth --from-literal mapUsers=[]")
-	list := w.kubectl(t, "", "get "+strings.Join(catalog.WatchedKinds(), ",")+",configmaps --all-namespaces -o json")
+	served := strings.Fields(w.kubectl(t, "", "api-resources -o name"))
+	kinds := slices.DeleteFunc(catalog.WatchedKinds(), func(kind string) bool { return !slices.Contains(served, kind) })
+	list := w.kubectl(t, "", "get "+strings.Join(kinds, ",")+",configmaps --all-namespaces -o json")
 	must(t, os.WriteFile(filepath.Join(w.dir, "list.json"), []byte(list), 0o600))
 	arn := "arn:aws:eks:us-east-1:" + w.memberID + ":cluster/prod"
 	w.kubeconfig = w.cluster.Kubeconfig(t, dana, arn)

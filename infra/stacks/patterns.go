@@ -10,7 +10,6 @@ import (
 	"offtrail/internal/model/text"
 	"offtrail/internal/record"
 	"offtrail/internal/rules/catalog"
-	"offtrail/internal/rules/catalog/own"
 	"offtrail/internal/rules/origin"
 )
 
@@ -67,19 +66,8 @@ func siteRules(props Props, home bool) []rule {
 // heartbeat shows that a site's events get through even when nothing changes.
 var heartbeat = rule{name: "heartbeat", description: "Shows that events get through", schedule: "rate(5 minutes)"}
 
-// sources adds to the catalogue's calls those that say who set CloudFormation to work,
-// and those that matter on a few resources only. The ingest function picks those out,
-// since a pattern could not: a denied call names its resource only in its error.
-func (p Props) sources() []catalog.Source {
-	sources := catalog.WithCalls(p.Sources, "cloudformation", origin.StackCalls...)
-	for _, part := range own.Parts {
-		sources = catalog.WithCalls(sources, part.Service, part.Calls...)
-	}
-	if len(p.Config.TrustMaterial) > 0 {
-		sources = catalog.WithCalls(sources, "secretsmanager", catalog.SecretCalls()...)
-	}
-	return sources
-}
+// sources returns all the calls that the rules take, but for sessions.
+func (p Props) sources() []catalog.Source { return catalog.WithOthers(p.Sources, p.Config) }
 
 // watchRules returns a rule for each service, so that a change to one service's
 // calls leaves the other rules alone, and more where the names do not fit in one.

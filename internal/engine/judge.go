@@ -52,6 +52,10 @@ func (t *transaction) keysOf(ev *event.Event) []ledger.Address {
 	t.asked[c.Subject()] = true
 	keys = append(keys, containerKeys(c.Resource)...)
 	keys = append(keys, history.Address(c.Subject()), exception.Listed.Address, statusKey.Address)
+	if ev.Reading.Around() {
+		keys = append(keys, tiesOf(c.Resource).Address)
+	}
+
 	if c.Cluster != "" {
 		keys = append(keys, namesake.Of(c.Cluster).Address)
 	}
@@ -144,7 +148,9 @@ func (t *transaction) conclude(p *pendingChange) {
 		c.Deploy = t.tracer.DeployOf(p.event)
 	}
 	reading := t.tied(p, &c)
-	c.Unmapped = unmappedIn(&c, reading)
+	if !t.isRoutine(c, reading) { // The search is slow, and its only use is to open drift.
+		c.Unmapped = unmappedIn(&c, reading)
+	}
 	standing := t.inHistory(p, &c, reading, func(reading *kind.Reading, before kind.Before) []string {
 		t.interpret(&c, reading, kind.Circumstances{Before: before, Others: others.get, Verdict: c.Verdict, Config: t.Config})
 		return t.mutedFields(&c)
@@ -157,6 +163,12 @@ func (t *transaction) conclude(p *pendingChange) {
 	g.mayClear = unsettled && !impairs(&c) && c.Severity < change.Critical || p.event.MayBeDeploy()
 	c.Alert = g.deserved || firstUse
 	t.record(p, c, g)
+}
+
+// isRoutine reports whether a change is to something that nothing depends on, and that the config makes no more of.
+func (t *transaction) isRoutine(c change.Change, reading *kind.Reading) bool {
+	c.Severity = change.Info
+	return reading.IsUntied() && t.Config.SeverityOf(&c) == change.Info
 }
 
 // attribute gives a change its verdict, and reports whether a record to come could overturn it.

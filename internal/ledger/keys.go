@@ -9,7 +9,7 @@ const (
 	Configs = "config"
 	Tasks   = "chores"
 	// LogsRead says which logs have been read, and Loading which loads have not ended.
-	LogsRead = "read"
+	LogsRead = "marks"
 	Loading  = "loading"
 	Coverage = "covered"
 )

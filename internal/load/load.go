@@ -21,7 +21,7 @@ type loading struct {
 	seen   record.Presences
 }
 
-// maxUnsaved bounds how many logs a killed run must read again because late records were waiting.
+// maxUnsaved bounds how many series of logs a killed run must read again because late records were waiting.
 const maxUnsaved = 20_000
 
 func (l *loading) store(ctx context.Context, batch source.Batch[*event.Event]) error {
@@ -56,12 +56,15 @@ type Options struct {
 	Force   bool
 }
 
+// Memory returns an engine's, for one run.
+func (o Options) Memory(eng *engine.Engine) *Memory {
+	return &Memory{Store: eng.Store, Scope: eng.Scope() + o.Cluster, Force: o.Force}
+}
+
 // Logs stores what a pump finds in some logs, and returns how many of them it had no need to read.
 func Logs(ctx context.Context, eng *engine.Engine, pump source.Pump[*event.Event], logs source.Logs, opts Options) (skipped int, err error) {
-	l := loading{late: NewBacklog(NewLanes(eng)), memory: &Memory{Store: eng.Store, Scope: eng.Scope() + opts.Cluster}}
-	if !opts.Force {
-		logs = l.memory.Unread(ctx, logs)
-	}
+	l := loading{late: NewBacklog(NewLanes(eng)), memory: opts.Memory(eng)}
+	logs = l.memory.Unread(ctx, logs)
 	pump.BatchSize, pump.Store = BatchSize, l.store
 	if err = pump.Run(ctx, logs); err == nil {
 		err = l.flush(ctx)

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"offtrail/internal/record"
 )
@@ -33,6 +34,10 @@ type Log struct {
 	Filtered bool
 	// Size, if set, is that of a log that is far away, and worth fetching before its turn.
 	Size int64
+	// Series, if set, names the logs with which it is remembered as one, such as a day of a trail. They are yielded together.
+	// Added is when it joined them.
+	Series string
+	Added  time.Time
 }
 
 // Logs yields logs, and an error for each place that could not be listed.

@@ -47,7 +47,7 @@ type Pump[E Parsed] struct {
 	Envelope record.Envelope
 	// Parquet is given to each [Reader].
 	Parquet func(*io.SectionReader) iter.Seq2[[]byte, error]
-	// Readers is how many logs are read at once. Zero suits local files.
+	// Readers is how many logs are read at once. Zero suits those that are local, or are fetched before their turn.
 	Readers int
 	// Store is given each batch, one at a time. Its error ends the run.
 	Store func(context.Context, Batch[E]) error
@@ -70,14 +70,15 @@ func (p Pump[E]) Run(ctx context.Context, logs Logs) error {
 
 	queue := make(chan Log, 4)
 	go func() {
-		defer close(queue)
+		ahead := newPrefetcher(queue)
+		defer ahead.close()
 		for log, err := range logs {
 			if ctx.Err() != nil {
 				return
 			}
 			if err != nil {
 				p.Problem(err)
-			} else if !send(ctx, queue, log) {
+			} else if !ahead.add(ctx, log) {
 				return
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
@@ -51,12 +50,4 @@ func (c *Cloud) Config(ctx context.Context, region string) (aws.Config, error) {
 		return cfg, errors.New("no AWS region is set; set AWS_REGION, or use a --profile that has one")
 	}
 	return cfg, nil
-}
-
-// TuneCollector has Go use a fixed budget of memory and collect less often, unless the user has said otherwise.
-func TuneCollector() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(400)
-		debug.SetMemoryLimit(60 << 20)
-	}
 }

@@ -1,6 +1,9 @@
 package review
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,6 +14,7 @@ import (
 	"offtrail/internal/cli/env"
 	"offtrail/internal/cli/flags"
 	"offtrail/internal/cli/table"
+	"offtrail/internal/iac/athena"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/catalog"
@@ -42,10 +46,13 @@ type rulesOptions struct {
 	io *env.IO
 
 	format table.Format
+
+	ledger *env.Ledger
+	unload athena.Options
 }
 
 func rulesCommand(e *env.Env) *cobra.Command {
-	o := &rulesOptions{io: e.IO}
+	o := &rulesOptions{io: e.IO, ledger: e.Ledger}
 	cmd := &cobra.Command{
 		Use:   "rules [PATTERN]",
 		Short: "List the calls that offtrail knows, and what it makes of each",
@@ -53,12 +60,22 @@ func rulesCommand(e *env.Env) *cobra.Command {
 
 PATTERN is part of a call's name, in any case, where * matches any run of
 characters; or an ATT&CK or control id. A table of one rule shows it in full.
-Severities are the catalogue's, before any override in the config.`,
+Severities are the catalogue's, before any override in the config.
+
+--output athena prints a query that unloads, from a trail too large for one machine,
+only the records that offtrail needs under the config. 'offtrail ingest' reads its result.`,
 		Example: `  offtrail rules eks:UpdateClusterConfig
   offtrail rules 'iam:*Role*'
-  offtrail rules T1562 --output csv`,
+  offtrail rules T1562 --output csv
+  offtrail rules --output athena --since 90d --unload-to s3://acme-scratch/offtrail/`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if o.format == asAthena {
+				return o.printQuery(cmd.Context(), args)
+			}
+			if o.unload != (athena.Options{}) {
+				return errors.New("--since, --until and --unload-to are for --output athena")
+			}
 			entries := catalog.List()
 			if len(args) == 1 {
 				entries = rulesMatching(entries, args[0])
@@ -73,7 +90,10 @@ Severities are the catalogue's, before any override in the config.`,
 			return err
 		},
 	}
-	flags.AddOutput(cmd, &o.format)
+	flags.AddChoice(cmd, &o.format, "output", "o", append(slices.Clone(table.Formats), asAthena)...)
+	cmd.Flags().StringVar(&o.unload.To, "unload-to", "", "the empty `folder` in S3 that Athena's query writes to")
+	flags.AddMoment(cmd, &o.unload.Since, "since", flags.Ago, "the first day that Athena's query takes")
+	flags.AddMoment(cmd, &o.unload.Until, "until", flags.Ago, "the last day that it takes")
 	return cmd
 }
 
@@ -116,4 +136,20 @@ func severityRange(e catalog.Entry) string {
 		return e.Severity.String()
 	}
 	return e.Severity.String() + " to " + e.MaxSeverity.String()
+}
+
+const asAthena table.Format = "athena"
+
+func (o *rulesOptions) printQuery(ctx context.Context, patterns []string) error {
+	if len(patterns) > 0 {
+		return errors.New("--output athena takes no PATTERN, since a ledger that lacks some calls would say that there were none")
+	}
+	cfg, err := o.ledger.ConfigOrLedgers(ctx)
+	if err != nil {
+		return err
+	}
+	o.unload.To = cmp.Or(o.unload.To, "s3://SCRATCH_BUCKET/offtrail/")
+	query, err := athena.Query(cfg, o.unload)
+	o.io.Print(query)
+	return err
 }

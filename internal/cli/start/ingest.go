@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -141,10 +142,13 @@ func (o *ingestOptions) ingest(ctx context.Context) error {
 			}
 			sources, pump.Readers = append(sources, logs), auditReaders
 		}
+		opts := load.Options{Cluster: o.from.assumedCluster(), Force: o.from.force}
+		defer o.countAside(ctx, opts.Memory(eng), run)()
+
 		marker := coverage.Load{Command: o.from.command(), Began: time.Now().UTC()}
 		err := marker.During(ctx, eng.Store, func() error {
 			return eng.InBulk(ctx, func() (err error) {
-				run.skippedLogs, err = load.Logs(ctx, eng, pump, source.Join(sources...), load.Options{Cluster: o.from.assumedCluster(), Force: o.from.force})
+				run.skippedLogs, err = load.Logs(ctx, eng, pump, source.Join(sources...), opts)
 				return err
 			})
 		})
@@ -168,6 +172,25 @@ func (o *ingestOptions) sources(ctx context.Context, in *ingestion) ([]source.Lo
 	regions := resource.WithHomeRegions(append(from.regions, cfg.Region)...)
 	in.Warn("Reading the event history of %s.", strings.Join(regions, ", "))
 	return []source.Logs{logs, history.New(cfg, regions...).Logs(ctx, history.Changes(from.since, from.until)...)}, nil
+}
+
+// countAside lists the logs a second time for the progress line, since a load lists no further ahead than it has memory for.
+// It returns what stops that.
+func (o *ingestOptions) countAside(ctx context.Context, memory *load.Memory, in *ingestion) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var counting sync.WaitGroup
+	if from := o.from; o.io.Err.Styled && !from.history && !from.audit && !slices.Contains(from.paths, "-") {
+		counting.Go(func() {
+			logs, err := o.files.Logs(ctx, from.paths, bucket.Selection{Since: from.since, Until: from.until, Regions: from.regions})
+			if err == nil {
+				in.expect(memory.Count(ctx, logs))
+			}
+		})
+	}
+	return func() {
+		cancel()
+		counting.Wait()
+	}
 }
 
 // command names the load by what it reads. Its period is left out, since that is mostly counted back from now.

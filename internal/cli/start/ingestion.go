@@ -39,11 +39,14 @@ type ingestion struct {
 	// stored has the ids of the new changes, to tell their revisions from older changes'.
 	stored  idSet
 	gravest []*change.Change
-	drawn   time.Time // when the progress line was, if it is showing
+	// began is when the reading did, and expected how many logs there are to read, once that is known.
+	began    time.Time
+	expected int
+	drawn    time.Time // when the progress line was, if it is showing
 }
 
 func newIngestion(streams *env.IO, ledgerName string) *ingestion {
-	return &ingestion{IO: streams, ledgerName: ledgerName, origins: map[change.Origin]int{}}
+	return &ingestion{IO: streams, ledgerName: ledgerName, origins: map[change.Origin]int{}, began: time.Now()}
 }
 
 func (in *ingestion) observe(u engine.Update) {
@@ -171,8 +174,23 @@ func (in *ingestion) notice(format string, args ...any) {
 func (in *ingestion) progress() {
 	if now := time.Now(); in.Err.Styled && now.Sub(in.drawn) > 100*time.Millisecond {
 		in.drawn = now
-		_, _ = fmt.Fprintf(in.Err, "\r\x1b[K%s, %s, %s", text.Count(in.logs, "log"), text.Count(in.read.Records, "record"), text.Count(in.changes, "change"))
+		in.Progress(in.progressLine(now))
 	}
+}
+
+func (in *ingestion) progressLine(now time.Time) string {
+	found := text.Count(in.read.Records, "record") + ", " + text.Count(in.changes, "change")
+	if in.logs == 0 || in.expected < in.logs {
+		return text.Count(in.logs, "log") + ", " + found
+	}
+	left := now.Sub(in.began) / time.Duration(in.logs) * time.Duration(in.expected-in.logs)
+	return fmt.Sprintf("%d of %s, %s, about %s left", in.logs, text.Count(in.expected, "log"), found, left.Round(time.Second))
+}
+
+func (in *ingestion) expect(logs int) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.expected = logs
 }
 
 func (in *ingestion) clearProgress() {

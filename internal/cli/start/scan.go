@@ -111,6 +111,8 @@ func (o *scanOptions) check(now time.Time) error {
 }
 
 func (o *scanOptions) scan(ctx context.Context, eng *engine.Engine) error {
+	env.TuneCollector()
+
 	if err := o.resolveAccounts(ctx, eng); err != nil {
 		return err
 	}

@@ -154,20 +154,25 @@ func (h *History) moment(instant string) *moment {
 		m.Prior = drift.State{}
 	}
 	m.instant = instant
-	if m.Whole && !m.spelled {
-		h.spell(m)
-	}
+
 	return m
 }
 
 // spell lists every field in a whole moment, so that altering one alters no other.
 func (h *History) spell(m *moment) {
+	if m == nil || !m.Whole || m.spelled {
+		return
+	}
 	spelled := make(drift.State, len(h.head.Timelines))
 	for _, field := range h.fields() {
 		spelled[field] = m.Prior.Get(field)
 	}
 	m.Prior, m.spelled = spelled, true
 }
+
+// isLast reports whether only the head comes after a moment. Making or deleting a resource there
+// costs only as much as the fields that it has, however many it has had.
+func (h *History) isLast(m *moment) bool { return m.instant >= h.head.Last }
 
 // setAside is for a moment that a transaction is done with, since it holds many. A resource that
 // is often made again has ever more fields, and of most of them a moment has nothing to say.
@@ -221,12 +226,16 @@ func (h *History) touchAll(m *moment) bool {
 	if m.Whole {
 		return false
 	}
-	for _, field := range h.fields() {
-		if _, touched := m.Prior[field]; !touched {
-			m.Prior[field] = h.priorOf(h.next(field, m.instant)).Get(field)
+	prior := drift.State{}
+	if h.isLast(m) {
+		maps.Copy(prior, h.head.State)
+	} else {
+		for _, field := range h.fields() {
+			prior[field] = h.priorOf(h.next(field, m.instant)).Get(field)
 		}
 	}
-	m.Whole, m.spelled = true, true
+	maps.Copy(prior, m.Prior)
+	m.Prior, m.Whole = prior, true
 	h.add(everyField, m.instant)
 	return true
 }

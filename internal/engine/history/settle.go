@@ -32,8 +32,16 @@ func (h *History) Settle(instant string, hasRoom func() bool) (left Aftermath) {
 		h.add(driftEvents, instant)
 		h.saveHead()
 	}
-	for _, field := range h.touchedBy(m, outcome) {
+	if m.Whole {
+		h.noteFields(outcome.After)
+	}
+	if m.Whole && h.isLast(m) {
+		h.endWith(outcome.After)
+		return left
+	}
+	for _, field := range h.touchedBy(m) {
 		next, after := h.next(field, instant), outcome.After.Get(field)
+		h.spell(next)
 		if met, listed := h.priorOf(next)[field]; listed && met == after {
 			continue
 		}
@@ -63,17 +71,29 @@ func (h *History) has(field, instant string) bool {
 }
 
 // touchedBy returns the fields whose values a moment hands on.
-func (h *History) touchedBy(m *moment, outcome *drift.Outcome) []string {
-	if !m.Whole {
-		return slices.Sorted(maps.Keys(m.Prior))
+func (h *History) touchedBy(m *moment) []string {
+	if m.Whole {
+		return h.fields()
 	}
-	// A create or a rename may have brought fields that no step names.
-	for field := range outcome.After {
+	return slices.Sorted(maps.Keys(m.Prior))
+}
+
+// noteFields gives each of a state's a timeline. A create or a rename may have brought fields that no step names.
+func (h *History) noteFields(state drift.State) {
+	for field := range state {
 		if field != drift.Rest {
 			h.timeline(field)
 		}
 	}
-	return h.fields()
+}
+
+// endWith makes a state the resource's present one.
+func (h *History) endWith(state drift.State) {
+	if state = state.Compact(); !maps.Equal(state, h.head.State) {
+		h.head.State = state
+		h.saveHead()
+	}
+	h.list()
 }
 
 // list keeps the resource's note in [ledger.Drifted] true.

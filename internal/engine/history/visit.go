@@ -66,7 +66,7 @@ func (v *Visit) Get(field string) change.Value {
 	return v.folded().Before(v.Step, field)
 }
 
-// All yields every field whose value is known to have been there before the step, by name.
+// All yields every field that is known to have been set before the step, by name.
 func (v *Visit) All() iter.Seq2[string, change.Value] {
 	if v.history.touchAll(v.moment) {
 		v.grown, v.outcome = true, nil
@@ -80,7 +80,7 @@ func known(m *moment, o *drift.Outcome, st *drift.Step) iter.Seq2[string, change
 		fields := slices.AppendSeq(slices.Collect(maps.Keys(m.Prior)), maps.Keys(o.After))
 		slices.Sort(fields)
 		for _, field := range slices.Compact(fields) {
-			if value := o.Before(st, field); field != drift.Exists && value.Known() && !yield(field, value) {
+			if value := o.Before(st, field); field != drift.Exists && value.Present() && !yield(field, value) {
 				return
 			}
 		}

@@ -72,7 +72,7 @@ func (a *account) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		var in struct{ StartTime, EndTime int64 }
 		_ = json.NewDecoder(r.Body).Decode(&in)
 		if at := tt.At(200).UnixMilli(); a.auditEntry != "" && at >= in.StartTime && at <= in.EndTime {
-			fmt.Fprintf(w, `{"events":[{"timestamp":%d,"message":%s}]}`, at, change.ValueOf(a.auditEntry))
+			fmt.Fprintf(w, `{"events":[{"timestamp":%d,"message":%q}]}`, at, a.auditEntry)
 		}
 
 	case "DescribeTrails":

@@ -40,7 +40,7 @@ func (w Watch) Check(before, after dynamo.Image, now time.Time) *Harm {
 		return nil
 	}
 	how := lost(old, after, now)
-	if item, _ := after.Item(); how == "" && evidence.Fixed && item.Doc != old.Doc && !isPartial(old) {
+	if item, _ := after.Item(); how == "" && item.Stamp != 0 && evidence.Fixed && item.Doc != old.Doc && !isPartial(old) {
 		how = "it was altered"
 	}
 	if how == "" {

@@ -16,11 +16,13 @@ const Mark = change.Redacted
 // JSON returns a valid JSON text compacted, with every secret replaced by Mark.
 // It also looks inside strings: at JSON, YAML, URLs, arguments, key=value text and [Shapes].
 func JSON(json string) string {
-	if clean(json, true) && !strings.Contains(json, `serData"`) {
+	if staysWhole(json) {
 		return json
 	}
 	return rewrite(json)
 }
+
+func staysWhole(json string) bool { return clean(json, true) && !strings.Contains(json, `serData"`) }
 
 func rewrite(json string) string { return rewritten(gjson.Parse(json), place{}) }
 
@@ -60,6 +62,9 @@ func write(b *strings.Builder, v gjson.Result, at place) {
 	switch {
 	case at.depth > maxDepth || at.texts > maxTexts:
 		b.WriteString(`"` + Mark + `"`)
+	case at.depth == 1 && at.texts == 0 && staysWhole(v.Raw): // A record's secret is in one of its members.
+		b.WriteString(v.Raw)
+
 	case v.IsObject():
 		writeObject(b, v, at)
 	case v.IsArray():

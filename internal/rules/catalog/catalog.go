@@ -9,7 +9,9 @@ import (
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/record/cloudtrail"
+	"offtrail/internal/rules/catalog/own"
 	"offtrail/internal/rules/kind"
+	"offtrail/internal/rules/origin"
 )
 
 // Source is what to watch of one service.
@@ -27,6 +29,20 @@ func Watched(cfg *config.Config) []Source {
 	for _, w := range cfg.Watch {
 		service, calls := w.Split()
 		sources = WithCalls(sources, service, calls)
+	}
+	return sources
+}
+
+// WithOthers adds to the watched calls those that say who set CloudFormation to work,
+// and those that matter on a few resources only. The parser picks those out,
+// since a filter could not: a denied call names its resource only in its error.
+func WithOthers(watched []Source, cfg *config.Config) []Source {
+	sources := WithCalls(watched, "cloudformation", origin.StackCalls...)
+	for _, part := range own.Parts {
+		sources = WithCalls(sources, part.Service, part.Calls...)
+	}
+	if len(cfg.TrustMaterial) > 0 {
+		sources = WithCalls(sources, "secretsmanager", SecretCalls()...)
 	}
 	return sources
 }

@@ -40,7 +40,10 @@ func (t Ties) With(other Ties) Ties {
 }
 
 // Adds reports whether other has anything that t lacks.
-func (t Ties) Adds(other Ties) bool { return change.ValueOf(t.With(other)) != change.ValueOf(t) }
+func (t Ties) Adds(other Ties) bool {
+	both := t.With(other)
+	return !slices.Equal(both.Clusters, t.Clusters) || !slices.Equal(both.Trails, t.Trails) || !slices.Equal(both.Names, t.Names)
+}
 
 // Any reports whether a cluster or a trail depends on the resource.
 func (t Ties) Any() bool { return len(t.Clusters)+len(t.Trails) > 0 }
@@ -62,6 +65,9 @@ func ConfiguredTies(cfg *config.Config, key string) (ties Ties) {
 
 // Around reports whether the resource matters only through what uses it.
 func (r *Reading) Around() bool { return r.Rule != nil && r.Rule.Around && r.Resource != "" }
+
+// IsUntied reports whether the resource matters only through what uses it, and nothing is known to.
+func (r *Reading) IsUntied() bool { return r.Around() && !r.ties.Any() }
 
 // Shows returns the ties that the record shows, by resource key. known are those of its own resource,
 // which pass to all that it uses.

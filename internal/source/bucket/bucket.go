@@ -7,13 +7,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"offtrail/internal/model/text"
 	"offtrail/internal/source"
 )
 
@@ -21,6 +25,7 @@ import (
 const Scheme = "s3://"
 
 // Logs yields the logs at an address such as s3://bucket/prefix, wherever the bucket is.
+// A day of a region comes whole, and its days in order. Folders come in no order.
 func Logs(ctx context.Context, cfg aws.Config, address string, want Selection) source.Logs {
 	return func(yield func(source.Log, error) bool) {
 		name, prefix, _ := strings.Cut(strings.TrimPrefix(address, Scheme), "/")
@@ -28,38 +33,67 @@ func Logs(ctx context.Context, cfg aws.Config, address string, want Selection) s
 			yield(source.Log{}, fmt.Errorf("%s: names no bucket; write s3://BUCKET or s3://BUCKET/PREFIX", address))
 			return
 		}
-		l := lister{bucket: name, want: want, yield: yield}
-		prefix, err := l.connect(ctx, cfg, prefix)
+		b := &bucket{name: name}
+		prefix, err := b.connect(ctx, cfg, prefix)
 		if err != nil {
-			l.fail(prefix, err)
+			yield(source.Log{}, b.unlisted(prefix, err))
 			return
 		}
-		l.walk(ctx, prefix)
-		if l.yielded == 0 {
+		isEmpty := true
+		for found := range b.list(ctx, prefix, want) {
+			if found.err != nil && !yield(source.Log{}, found.err) {
+				return
+			}
+			isEmpty = isEmpty && found.err == nil
+			for _, o := range found.objects {
+				log := b.logOf(o, want)
+				if isEmpty = isEmpty && log.Prelude; !yield(log, nil) {
+					return
+				}
+			}
+		}
+		if isEmpty {
 			yield(source.Log{}, fmt.Errorf("%s: no logs were found; check the prefix, the days and the regions", address))
 		}
 	}
 }
 
-type lister struct {
-	api    *s3.Client
-	bucket string
-	want   Selection
+type bucket struct {
+	api  *s3.Client
+	name string
+}
 
-	yield   func(source.Log, error) bool
-	yielded int
-	stopped bool
+const (
+	// connections is more than are ever in use at once, so that none is made twice.
+	connections = 1024
+	// attempts, with the SDK's backoff, outlast the minutes that S3 takes to scale a prefix up.
+	attempts = 10
+)
+
+func newClient(cfg aws.Config, region string) *s3.Client {
+	return s3.NewFromConfig(cfg, func(o *s3.Options) {
+		o.Region, o.DisableLogOutputChecksumValidationSkipped = region, true
+		if client, ok := o.HTTPClient.(*awshttp.BuildableClient); ok {
+			o.HTTPClient = client.WithTransportOptions(func(t *http.Transport) { t.MaxIdleConns, t.MaxIdleConnsPerHost = connections, connections })
+		}
+		// After a SlowDown, the adaptive mode slows every request, and not only the one that got it.
+		o.Retryer = retry.NewAdaptiveMode(func(mode *retry.AdaptiveModeOptions) {
+			mode.StandardOptions = append(mode.StandardOptions, func(s *retry.StandardOptions) { s.MaxAttempts, s.RateLimiter = attempts, ratelimit.None })
+		})
+	})
 }
 
 // connect finds the bucket's region, and returns the prefix with a slash if it is a folder's.
-func (l *lister) connect(ctx context.Context, cfg aws.Config, prefix string) (string, error) {
+func (b *bucket) connect(ctx context.Context, cfg aws.Config, prefix string) (string, error) {
 	folder := prefix
 	if prefix != "" && !strings.HasSuffix(prefix, "/") {
 		folder += "/"
 	}
 	probe := func(region string) (*s3.ListObjectsV2Output, error) {
-		l.api = s3.NewFromConfig(cfg, func(o *s3.Options) { o.Region, o.DisableLogOutputChecksumValidationSkipped = region, true })
-		return l.api.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: &l.bucket, Prefix: &folder, MaxKeys: aws.Int32(1)})
+		b.api = newClient(cfg, region)
+		// A bucket that cannot be reached at all is not worth minutes.
+		briefly := func(o *s3.Options) { o.Retryer = retry.AddWithMaxAttempts(o.Retryer, retry.DefaultMaxAttempts) }
+		return b.api.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &folder, MaxKeys: aws.Int32(1)}, briefly)
 	}
 	out, err := probe(cfg.Region)
 	if refusal, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && refusal.Response != nil && refusal.Response.Response != nil {
@@ -73,69 +107,21 @@ func (l *lister) connect(ctx context.Context, cfg aws.Config, prefix string) (st
 	return folder, nil
 }
 
-// walk goes down folder by folder until it is in a region of a trail, whose keys sort by day.
-func (l *lister) walk(ctx context.Context, prefix string) {
-	if !l.want.enters(prefix) {
-		return
+func (b *bucket) logOf(o object, want Selection) source.Log {
+	address := b.address(o.key)
+	log := source.Log{
+		Name: address, Place: address, Version: o.etag, Size: o.size, Added: o.written, Prelude: want.isPrelude(o.at),
+		Open: func(ctx context.Context) (io.ReadCloser, error) { return b.open(ctx, o) },
 	}
-	in := &s3.ListObjectsV2Input{Bucket: &l.bucket, Prefix: &prefix}
-	if at, ok := placeOf(prefix); !ok {
-		in.Delimiter = aws.String("/")
-	} else if first := l.want.firstDay(); first != "" {
-		in.StartAfter = aws.String(at.folder + first)
+	if o.at.day != "" {
+		// Having read a day's sessions is not having read the day.
+		log.Series = b.address(o.at.folder+o.at.day) + text.When(log.Prelude, "#sessions")
 	}
-	for pages := s3.NewListObjectsV2Paginator(l.api, in); pages.HasMorePages() && !l.stopped; {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			l.fail(prefix, err)
-			return
-		}
-		for _, object := range page.Contents {
-			if l.want.isPast(aws.ToString(object.Key)) {
-				return
-			}
-			l.offer(object)
-		}
-		for _, folder := range page.CommonPrefixes {
-			if name := aws.ToString(folder.Prefix); holdsOtherLogs(name) {
-				l.want.skip(l.address(name))
-			} else {
-				l.walk(ctx, name)
-			}
-		}
-	}
+	return log
 }
 
-func (l *lister) offer(object types.Object) {
-	key := aws.ToString(object.Key)
-	if strings.HasSuffix(key, "/") || l.want.isStale(key, aws.ToTime(object.LastModified)) {
-		return
-	}
-	log := source.Log{Name: l.address(key), Place: l.address(key), Version: aws.ToString(object.ETag), Prelude: l.want.isPrelude(key)}
-	if log.Prelude {
-		log.Place += "#sessions" // Having read those is not having read the log.
-	}
-	log.Open = func(ctx context.Context) (io.ReadCloser, error) {
-		out, err := l.api.GetObject(ctx, &s3.GetObjectInput{Bucket: &l.bucket, Key: &key})
-		if _, archived := errors.AsType[*types.InvalidObjectState](err); archived {
-			return nil, fmt.Errorf("%s: this object is archived; restore it first", l.address(key))
-		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w; reading needs s3:GetObject, and kms:Decrypt if the trail is encrypted", l.address(key), err)
-		}
-		return out.Body, nil
-	}
-	l.send(log, nil)
+func (b *bucket) unlisted(prefix string, err error) error {
+	return fmt.Errorf("%s: %w; check the bucket's name, the credentials, and that they allow s3:ListBucket", b.address(prefix), err)
 }
 
-func (l *lister) fail(prefix string, err error) {
-	l.send(source.Log{}, fmt.Errorf("%s: %w; check the bucket's name, the credentials, and that they allow s3:ListBucket", l.address(prefix), err))
-}
-
-func (l *lister) send(log source.Log, err error) {
-	if !log.Prelude {
-		l.yielded++
-	}
-	l.stopped = l.stopped || !l.yield(log, err)
-}
-
-func (l *lister) address(key string) string { return Scheme + l.bucket + "/" + key }
+func (b *bucket) address(key string) string { return Scheme + b.name + "/" + key }

@@ -7,6 +7,8 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -35,14 +37,46 @@ func contents(t *testing.T, cfg aws.Config, address string, want bucket.Selectio
 		_ = body.Close()
 		got = append(got, text.When(log.Prelude, "sessions of ")+string(content))
 	}
+	slices.Sort(got)
 	return got
 }
 
-type spy struct{ queries []string }
+type spy struct {
+	mu      sync.Mutex
+	queries []string
+}
 
 func (s *spy) Do(r *http.Request) (*http.Response, error) {
+	s.mu.Lock()
 	s.queries = append(s.queries, r.URL.Query().Get("prefix")+" "+r.URL.Query().Get("start-after"))
+	s.mu.Unlock()
 	return http.DefaultClient.Do(r)
+}
+
+func TestSlowDownAndABrokenBodyLoseNothing(t *testing.T) {
+	const content = "the whole of a log"
+	var gets atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("list-type") {
+			_, _ = fmt.Fprint(w, "<ListBucketResult><Contents><Key>a</Key></Contents></ListBucketResult>")
+			return
+		}
+		w.Header().Set("Etag", `"v1"`)
+		switch gets.Add(1) {
+		case 1:
+			http.Error(w, "<Error><Code>SlowDown</Code></Error>", http.StatusServiceUnavailable)
+		case 2:
+			w.Header().Set("Content-Length", fmt.Sprint(len(content)))
+			_, _ = fmt.Fprint(w, content[:7])
+		default:
+			http.ServeContent(w, r, "", time.Time{}, strings.NewReader(content))
+		}
+	}))
+	defer server.Close()
+	cfg := aws.Config{Region: "us-east-1", BaseEndpoint: &server.URL, Credentials: credentials.NewStaticCredentialsProvider("testing", "testing", "")}
+	if got := contents(t, cfg, "s3://trail", bucket.Selection{}); !slices.Equal(got, []string{content}) || gets.Load() != 3 {
+		t.Errorf("got %q in %d requests", got, gets.Load())
+	}
 }
 
 func TestOnlyWhatIsWantedIsListed(t *testing.T) {
@@ -73,7 +107,7 @@ func TestOnlyWhatIsWantedIsListed(t *testing.T) {
 	}
 	var requests spy
 	cfg.HTTPClient = &requests
-	if got := contents(t, cfg, "s3://trail/org", narrow); !slices.Equal(got, []string{"sessions of before", "first", "late"}) || len(skipped) != 1 {
+	if got := contents(t, cfg, "s3://trail/org", narrow); !slices.Equal(got, []string{"first", "late", "sessions of before"}) || len(skipped) != 1 {
 		t.Errorf("got %q, skipped %q", got, skipped)
 	}
 	if asked := strings.Join(requests.queries, "\n"); strings.Contains(asked, "us-west-2") || strings.Contains(asked, "Digest") || !strings.Contains(asked, " "+account+"CloudTrail/eu-west-1/2020/11/30") {
@@ -84,7 +118,7 @@ func TestOnlyWhatIsWantedIsListed(t *testing.T) {
 		t.Errorf("from noon, got %q", got)
 	}
 	for address, want := range map[string]string{
-		"s3://trail":              "export before first late after elsewhere",
+		"s3://trail":              "after before elsewhere export first late",
 		"s3://trail/org-export/a": "export",
 		"s3://trail/" + account + "CloudTrail/eu-west-1/2020/11": "before",
 		"s3://trail/none": "s3://trail/none: no logs were found",

@@ -13,7 +13,7 @@ type Selection struct {
 	// Since and Until pick whole days of a trail, in UTC.
 	Since, Until time.Time
 	Regions      []string
-	// Skipped, if set, is told of each folder of digests, Insights or another service's logs.
+	// Skipped, if set, is told of each folder of digests, Insights or another service's logs. It is called from several goroutines.
 	Skipped func(address string)
 }
 
@@ -60,24 +60,21 @@ func (s Selection) firstDay() string {
 	return s.Since.Add(-source.LongestSession).UTC().Format(dayLayout)
 }
 
-// isPrelude reports whether a key is of the day before the period, which is read for its sessions.
-func (s Selection) isPrelude(key string) bool {
-	at, _ := placeOf(key)
-	return at.day != "" && at.day < s.Since.UTC().Format(dayLayout)
+// isPrelude reports whether a place is of the day before the period, which is read for its sessions.
+func (s Selection) isPrelude(at place) bool {
+	return at.day != "" && !s.Since.IsZero() && at.day < s.Since.UTC().Format(dayLayout)
 }
 
-func (s Selection) isPast(key string) bool {
-	at, _ := placeOf(key)
+func (s Selection) isPast(at place) bool {
 	return !s.Until.IsZero() && at.day > s.Until.Add(deliveryDelay).UTC().Format(dayLayout)
 }
 
 // isStale reports whether an object was written before any record that is wanted of it was.
-func (s Selection) isStale(key string, written time.Time) bool {
-	if s.isPrelude(key) {
-		return written.Before(s.Since.Add(-source.LongestSession))
+func (s Selection) isStale(o object) bool {
+	if s.isPrelude(o.at) {
+		return o.written.Before(s.Since.Add(-source.LongestSession))
 	}
-	at, _ := placeOf(key)
-	return at.day == "" && written.Before(s.Since)
+	return o.at.day == "" && o.written.Before(s.Since)
 }
 
 func (s Selection) skip(address string) {

@@ -25,9 +25,18 @@ import (
 func (v *visit) noteRefusal(what string, err error) {
 	if refusal, ok := errors.AsType[smithy.APIError](err); ok && strings.HasPrefix(refusal.ErrorCode(), "AccessDenied") {
 		v.gaps = append(v.gaps, fmt.Sprintf("%s: %s was not read, since the scan may not; 'offtrail scan --policy' prints what it needs", v.place, what))
-	} else if err != nil && retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool() {
+	} else if err != nil && isThrottle(err) {
 		v.fail(what, err)
 	}
+}
+
+// tentative is for a call to a service that an account or a region may not have. It waits only for throttling.
+type tentative struct{ aws.Retryer }
+
+func (tentative) IsErrorRetryable(err error) bool { return isThrottle(err) }
+
+func isThrottle(err error) bool {
+	return retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool()
 }
 
 // readOrganization reads the accounts and control policies of the one that the account manages, if it does.
@@ -36,7 +45,7 @@ func (v *visit) readOrganization(ctx context.Context) {
 		return
 	}
 	client := organizations.NewFromConfig(v.aws)
-	out, err := client.DescribeOrganization(ctx, nil, func(o *organizations.Options) { o.RetryMaxAttempts = 3 })
+	out, err := client.DescribeOrganization(ctx, nil, func(o *organizations.Options) { o.Retryer = tentative{o.Retryer} })
 	if v.noteRefusal("its organization", err); err != nil || out.Organization == nil {
 		return
 	}
@@ -133,7 +142,7 @@ func (v *visit) readControlPolicy(ctx context.Context, client *organizations.Cli
 // readPermissionSets reads those of an Identity Center instance that the account owns in this region.
 func (v *visit) readPermissionSets(ctx context.Context) {
 	client := ssoadmin.NewFromConfig(v.aws)
-	out, err := client.ListInstances(ctx, nil, func(o *ssoadmin.Options) { o.RetryMaxAttempts = 3 })
+	out, err := client.ListInstances(ctx, nil, func(o *ssoadmin.Options) { o.Retryer = tentative{o.Retryer} })
 	if v.noteRefusal("Identity Center", err); err != nil {
 		return
 	}

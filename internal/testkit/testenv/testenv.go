@@ -77,6 +77,8 @@ var toolFolders = map[string]string{
 	"aws-lambda-rie": "bin",
 	"ocsf-toolkit":   "bin",
 	"duckdb":         "duckdb/bin",
+
+	"s5cmd":          "s5cmd/bin",
 	"etcd":           "kube/bin",
 	"kube-apiserver": "kube/bin",
 	"terraform":      "terraform/bin",

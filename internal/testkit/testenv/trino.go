@@ -1,0 +1,70 @@
+package testenv
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+// Trino is a running server of the engine under Athena. Its catalogue hive keeps its tables in local folders.
+type Trino struct{ url string }
+
+// StartTrino starts one that lasts as long as the test.
+func StartTrino(t testing.TB) Trino {
+	t.Helper()
+	installed, dir, address := filepath.Join(Root(t), ".tools", "trino"), t.TempDir(), FreeAddress(t)
+	home := filepath.Join(installed, "opt", "trino-server")
+	if _, err := os.Stat(home); err != nil {
+		lacking(t, "Trino is not in .tools")
+	}
+	host, port, _ := net.SplitHostPort(address)
+	err := os.CopyFS(dir, fstest.MapFS{
+		"plugin": {Mode: fs.ModeDir},
+		"etc/config.properties": {Data: fmt.Appendf(nil, "http-server.http.port=%s\ndiscovery.uri=http://%s\n"+
+			"node.environment=test\nnode.bind-ip=%s\nnode.internal-address=%[3]s\n", port, address, host)},
+		"etc/catalog/hive.properties": {Data: []byte("connector.name=hive\nhive.metastore=file\nhive.recursive-directories=true\n" +
+			"hive.non-managed-table-writes-enabled=true\nhive.metastore.catalog.dir=file://" + filepath.Join(dir, "metastore"))},
+	})
+	if err := errors.Join(err, os.Symlink(filepath.Join(home, "plugin", "hive"), filepath.Join(dir, "plugin", "hive"))); err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.CommandContext(t.Context(), filepath.Join(installed, "bin", "java"), "-Xmx1G", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=1",
+		"-Djdk.attach.allowAttachSelf=true", "-Dconfig=etc/config.properties", "-cp", filepath.Join(home, "lib", "*"), "io.trino.server.TrinoServer")
+	cmd.Dir, cmd.Env = dir, Environ("http://"+closedPort)
+	output := Serve(t, cmd, address)
+	Eventually(t, "Trino is ready", func() bool { return strings.Contains(output(), "SERVER STARTED") })
+	return Trino{"http://" + address}
+}
+
+// Run runs a statement to its end.
+func (s Trino) Run(t testing.TB, statement string) {
+	t.Helper()
+	for method, next := http.MethodPost, s.url+"/v1/statement"; next != ""; method, statement = http.MethodGet, "" {
+		request, err := http.NewRequestWithContext(t.Context(), method, next, strings.NewReader(statement))
+		if err != nil {
+			t.Fatal(err)
+		}
+		request.Header = http.Header{"X-Trino-User": {"test"}, "X-Trino-Catalog": {"hive"}, "X-Trino-Schema": {"logs"}}
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var progress struct {
+			NextURI string
+			Error   struct{ Message string }
+		}
+		if err := errors.Join(json.NewDecoder(response.Body).Decode(&progress), response.Body.Close()); err != nil || progress.Error.Message != "" {
+			t.Fatalf("Trino: %s %v", progress.Error.Message, err)
+		}
+		next = progress.NextURI
+	}
+}
