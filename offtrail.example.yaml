@@ -12,12 +12,18 @@ controllers:
   - name: karpenter
     principal: arn:aws:iam::*:role/KarpenterController-*
 
+# A resource that no entry matches belongs to the team in its tag `team`.
+# teams:
+#   - {name: payments, resources: ["*:role/orders-*"], namespaces: [shop]}
+
 alerts:
   min_severity: low
   subscriptions:
     - email: security@example.com
+    # - {email: payments@example.com, for_teams: [payments]}
     # - {sqs: "arn:aws:sqs:us-east-1:111122223333:siem", format: ocsf}   # OCSF 1.8.0; see docs/ocsf.md
 
 deploy:
-  region: us-east-1            # the hub's; choose the one that holds your clusters
+  region: us-east-1            # required: the hub's; choose the one that holds your clusters
   # regions: [eu-central-1]    # see docs/accounts.md for these, and for more accounts
+  # tags: {owner: security}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"offtrail/e2e/harness"
 	"offtrail/internal/testkit/testenv"
 )
@@ -21,7 +23,14 @@ func TestDeployment(t *testing.T) {
 	if testing.Short() {
 		t.Skip("deploys the stack")
 	}
-	d := harness.Deploy(t, harness.Archive(t), configFile)
+	archive := harness.Archive(t)
+	t.Run("a clone gives the same stacks, with the same functions", func(t *testing.T) {
+		ofClone := harness.Templates(t, testenv.Root(t), configFile)
+		if diff := cmp.Diff(ofClone, harness.Templates(t, archive, configFile)); diff != "" || len(ofClone) == 0 {
+			t.Errorf("%d stacks, which differ by %s", len(ofClone), diff)
+		}
+	})
+	d := harness.Deploy(t, archive, configFile)
 	for _, scenario := range []struct {
 		name string
 		run  func(*testing.T, *harness.Deployment)

@@ -32,7 +32,9 @@ func scheduledScan(t *testing.T, d *harness.Deployment) {
 	unread := slices.DeleteFunc(slices.Clone(round.Unread), func(line string) bool {
 		return strings.Contains(line, "GetAccountAuthorizationDetails failed") && strings.Contains(line, "StatusCode: 500")
 	})
-	if err != nil || round.Going() || round.Resources == 0 || len(unread) > 0 {
+	// The config's two clusters are only log groups here.
+	missing := strings.Count(strings.Join(unread, "\n"), "DescribeCluster answered ResourceNotFoundException")
+	if err != nil || round.Going() || round.Resources == 0 || missing != 2 || len(unread) > missing {
 		t.Fatalf("want a whole round; got %+v, %v", round, err)
 	}
 	for _, name := range []string{"trail/" + *trail, key} {

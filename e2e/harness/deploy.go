@@ -215,3 +215,17 @@ func Archive(t *testing.T) string {
 	run(t, cmd)
 	return filepath.Join(dir, "app")
 }
+
+// Templates returns, by stack, those that `cdk synth` gives in a clone or an archive.
+func Templates(t *testing.T, app, configPath string) map[string]string {
+	t.Helper()
+	configPath, err := filepath.Abs(configPath)
+	check(t, err)
+	d := &Deployment{aws: testenv.Moto(t), assembly: t.TempDir()}
+	d.cdk(t, app, "synth", "--quiet", "--output", d.assembly, "--context", "config="+configPath)
+	templates := map[string]string{}
+	for name, stack := range readAssembly(t, d.assembly) {
+		templates[name] = string(marshal(t, stack.resources))
+	}
+	return templates
+}

@@ -9,10 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/sns"
-
-	"github.com/aws/aws-lambda-go/events"
 
 	"offtrail/infra/logfiltertest"
 	"offtrail/internal/model/glob"

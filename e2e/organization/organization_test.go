@@ -16,6 +16,7 @@ import (
 
 	"offtrail/internal/cli"
 	"offtrail/internal/rules/catalog"
+	"offtrail/internal/testkit/manualtest"
 	"offtrail/internal/testkit/testenv"
 )
 
@@ -41,6 +42,7 @@ func TestTheFirstDay(t *testing.T) {
 	w := newWorld(t)
 	t.Run("a cluster that refuses is a gap, and an account that does is named", w.namesWhatIsClosed)
 	t.Run("the README's commands fill a ledger", w.followsTheREADME)
+	t.Run("the manual's commands work on it", w.followsTheManual)
 	t.Run("a cluster is read in pages, as kubectl lists it", w.agreesWithKubectl)
 }
 
@@ -61,10 +63,8 @@ func (w *world) followsTheREADME(t *testing.T) {
 	w.kubectl(t, "", "create clusterrolebinding by-hand --clusterrole cluster-admin --user mallory")
 	w.kubectl(t, "", "create secret generic hidden --from-literal password=hunter2")
 	w.shipAuditLog(t, "by-hand")
-	readme, err := os.ReadFile(filepath.Join(testenv.Root(t), "README.md"))
-	must(t, err)
-	commands := regexp.MustCompile("(?s)## Try it on your own account.*?```sh\n(.*?)```").FindSubmatch(readme)
-	said := w.run(t, 0, string(commands[1]))
+	commands := manualtest.README(t).Blocks("sh")[1]
+	said := w.run(t, 0, commands)
 	wantAll(t, said, "every enabled region in 2 accounts", "user mallory", "prod: clusterrolebindings/by-hand", w.memberID+" payments", "group/in-trail")
 
 	found := w.run(t, 0, "offtrail changes --resource '*/by-hand' --account payments --output jsonl")

@@ -1,8 +1,6 @@
 package stacks
 
 import (
-	"github.com/tidwall/gjson"
-
 	"fmt"
 	"maps"
 	"os"
@@ -11,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 
 	"offtrail/internal/model/config"
 	"offtrail/internal/testkit/testenv"

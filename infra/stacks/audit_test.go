@@ -42,9 +42,10 @@ func TestEachClusterIsSubscribedOnce(t *testing.T) {
 	if !hub.all("SQS::Queue")[queue].Exists() {
 		t.Fatal("the function has no dead-letter queue")
 	}
-	expect(t, hub.one(t, "IAM::Policy", "AuditRole"), map[string]string{
-		`Properties.PolicyDocument.Statement.#(Action=="sqs:SendMessage").Resource.Fn::GetAtt.0`: queue,
-	})
+	const sends = `Properties.PolicyDocument.Statement.#(Action=="sqs:SendMessage").Resource`
+	if queues := hub.one(t, "IAM::Policy", "AuditRole").Get(sends).Raw; !strings.Contains(queues, queue) {
+		t.Errorf("the function may send to %s, and not to %s", queues, queue)
+	}
 }
 
 func TestNoClustersNoAuditFunction(t *testing.T) {

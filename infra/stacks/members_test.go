@@ -133,7 +133,7 @@ func TestTheMemberRoleOnlyReadsAndOnlyForTheHub(t *testing.T) {
 	policy := stack.one(t, "IAM::Policy", "Reader")
 	expect(t, policy, map[string]string{"Condition": "AtHome"})
 	for _, action := range policy.Get("Properties.PolicyDocument.Statement.#.Action|@flatten").Array() {
-		if !regexp.MustCompile(`:(Describe|Get|List|Lookup)\w+$`).MatchString(action.Str) {
+		if !regexp.MustCompile(`:(Describe|Filter|Get|List|Lookup)\w+$`).MatchString(action.Str) {
 			t.Errorf("the role may %s", action)
 		}
 	}

@@ -28,7 +28,7 @@ func TestWhatAthenaUnloadsGivesTheLedgerOfTheWholeTrail(t *testing.T) {
 		t.Skip("starts Trino")
 	}
 	trino := testenv.StartTrino(t)
-	trino.Run(t, "CREATE SCHEMA logs")
+
 	for name, folder := range map[string]func(*testing.T) string{
 		"samples": func(t *testing.T) string { return filepath.Join(testenv.Root(t), "events") },
 		"real":    func(t *testing.T) string { return testenv.Shared(t, "corpus/cloudtrail") },

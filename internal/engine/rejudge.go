@@ -23,7 +23,7 @@ type RejudgeOptions struct {
 	Progress Progress
 }
 
-// Progress, if it is not nil, is told how many changes have been judged, and the time up to which all have.
+// Progress is told how many changes have been judged, and the time up to which all have. It may be nil.
 type Progress func(judged int, upTo time.Time)
 
 func (p Progress) tell(judged int, upTo time.Time) {

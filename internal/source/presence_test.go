@@ -119,7 +119,7 @@ func TestARejectedCallCostsNoAllocation(t *testing.T) {
 
 func BenchmarkRejecting(b *testing.B) {
 	for name, json := range map[string]string{"calls": aRead("2026-12-01T09:00:00Z", tt.Account, "eu-west-1"), "audit events": aGet} {
-		for variant, presence := range map[string]func(record.Presence){"": nil, " with presence": func(record.Presence) {}} {
+		for variant, presence := range map[string]func(record.Presence){"": nil, "+presence": func(record.Presence) {}} {
 			b.Run(name+variant, func(b *testing.B) {
 				r, log := Reader{Filter: event.Parser{}, Presence: presence}, strings.Repeat(json+"\n", 1000)
 				b.ReportAllocs()

@@ -10,10 +10,9 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"offtrail/internal/source/parquet"
-
 	"offtrail/internal/engine/event"
 	"offtrail/internal/record"
+	"offtrail/internal/source/parquet"
 	tt "offtrail/internal/testkit/trailtest"
 )
 

@@ -210,7 +210,7 @@ func (l *Ledger) checkNoOlderStack(ctx context.Context, store ledger.Store, depl
 	}
 	heard, err := heartbeat.Monitor{Store: store, Now: time.Now}.Heard(ctx)
 	for _, last := range heard {
-		if time.Now().Sub(last).Abs() < heartbeat.Silence {
+		if time.Since(last).Abs() < heartbeat.Silence {
 			return errors.New("this table is still of an older release, whose functions could not read what this one writes; run 'cdk deploy' first, and wait for its upgrade")
 		}
 	}

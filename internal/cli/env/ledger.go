@@ -30,7 +30,8 @@ type absence bool
 const (
 	// MustExist makes that an error, and Create makes the ledger.
 	MustExist absence = false
-	Create    absence = true
+	// Create lets a command make the ledger, which MustExist does not.
+	Create absence = true
 )
 
 // WithStore runs work on the ledger that --ledger names.

@@ -46,7 +46,7 @@ func AddFilters(streams *env.IO, cmd *cobra.Command) *Filters {
 	flags.Var(names("actors", &f.actors), "actor", "by these actors: dana, dana@example.com, an ARN, part of one, or a pattern")
 	flags.Var(names("resources", &f.resources), "resource", "to these resources: an ARN, part of one, or a pattern")
 	flags.Var(List("ids", &f.sessions, ParseName), "session", "by the sessions that made the changes with these ids")
-	f.Place.Add(flags)
+	f.Add(flags)
 	flags.Var(List("keys", &q.AccessKeys, parseAccessKey), "access-key", "by these access keys, anywhere in the session chain")
 	flags.Var(List("addresses", &q.Addresses, parseAddress), "ip", "from these addresses or ranges: 192.0.2.66, 192.0.2.0/24")
 	flags.Var(List("roles", &q.Roles, parseRole), "role", "through these roles, anywhere in the session chain: a name, an ARN or a pattern")

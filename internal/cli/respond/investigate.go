@@ -42,7 +42,7 @@ identities can administer now.
 
 The ledger holds only writes. With --logs it also lists their reads, execs and minted
 tokens, and follows the sessions that it finds there. Nothing from the logs is stored.`,
-		Example: `  offtrail investigate --access-key AKIAIOSFODNN7EXAMPLE
+		Example: `  offtrail investigate --access-key AKIASAMPLELEAKED
   offtrail investigate --ip 198.51.100.0/24 --since 7d --logs s3://acme-trail`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

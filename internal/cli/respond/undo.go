@@ -40,7 +40,7 @@ The script first cuts off the keys, passwords and sessions that the filters name
 or that the changes made. Then it takes away what was added, and puts back what
 was removed. It starts from the present state, so others' later work stays.
 What it cannot undo is listed at its end, with the reason.`,
-		Example: `  offtrail undo --access-key AKIAIOSFODNN7EXAMPLE --onward > undo.sh
+		Example: `  offtrail undo --access-key AKIASAMPLELEAKED --onward > undo.sh
   offtrail undo --resource role/orders-api --since 2h`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

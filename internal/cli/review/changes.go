@@ -44,7 +44,7 @@ func changesCommand(e *env.Env) *cobra.Command {
 		Example: `  offtrail changes --since 2h --origin manual
   offtrail changes --actor dana --output jsonl
   offtrail changes --technique T1562 --since 7d
-  offtrail changes --access-key AKIAIOSFODNN7EXAMPLE --onward
+  offtrail changes --access-key AKIASAMPLELEAKED --onward
   offtrail changes --ip 203.0.113.0/24 --unaccounted
   offtrail changes --role break-glass --by week,team
   offtrail changes --since 1d --output ocsf`,

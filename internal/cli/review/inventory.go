@@ -48,7 +48,7 @@ One --cluster also says which cluster a state's kubernetes_* resources are in.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o.Cluster = o.OnlyCluster()
-			states, err := o.States.Read(cmd.Context(), o.files)
+			states, err := o.Read(cmd.Context(), o.files)
 			if err != nil {
 				return err
 			}
@@ -89,7 +89,7 @@ func (o *inventoryOptions) inventory(ctx context.Context, eng *engine.Engine, st
 	if taken.Scanned.IsZero() {
 		o.io.Warn("Nothing has been scanned, so this has only what the records touched. 'offtrail scan' reads the rest.")
 	} else {
-		o.io.Warn("The last scan was %s ago.", text.Age(time.Now().Sub(taken.Scanned)))
+		o.io.Warn("The last scan was %s ago.", text.Age(time.Since(taken.Scanned)))
 	}
 	if o.format == table.Text {
 		o.io.Say("%s.", tally)

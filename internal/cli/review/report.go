@@ -114,7 +114,7 @@ The report goes to stdout. On a terminal, HTML goes to ` + reportFile + ` instea
 }
 
 func (o *reportOptions) reportInput(ctx context.Context, eng *engine.Engine) (report.Input, error) {
-	in := report.Input{Filters: o.Filters.String(), Generated: time.Now()}
+	in := report.Input{Filters: o.String(), Generated: time.Now()}
 	q, err := o.Query(ctx, eng)
 	if err != nil {
 		return in, err

@@ -66,7 +66,7 @@ func (t *tracer) readLogs(ctx context.Context) ([]Activity, error) {
 				continue
 			}
 			if deeds[*f.activity.Deed] == nil {
-				deeds[f.activity.Deed.owned()] = new(f.activity.Deed.shown())
+				deeds[f.activity.owned()] = new(f.activity.shown())
 			}
 			all = append(all, Activity{inert(f.activity.ID), f.activity.Time, deeds[*f.activity.Deed]})
 			if name := f.activity.Identity + f.who.links[0].AccessKey; len(f.openings) > 0 || !met[name] {

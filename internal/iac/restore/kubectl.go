@@ -147,14 +147,15 @@ type node map[string]any
 
 // put sets a member, and keeps any that are set beside it or inside it.
 func (n node) put(path []string, value change.Value) {
-	inner, isNode := n[path[0]].(node)
+	name := path[0] //nolint:gosec // No path is empty.
+	inner, isNode := n[name].(node)
 	if len(path) == 1 && (!value.JSON().IsObject() || value == "{}") {
-		n[path[0]] = value
+		n[name] = value
 		return
 	}
 	if !isNode {
 		inner = node{}
-		n[path[0]] = inner
+		n[name] = inner
 	}
 	if len(path) > 1 {
 		inner.put(path[1:], value)

@@ -305,8 +305,8 @@ func TestAnOrganizationsAccountThatNeverBeatIsNamedOnce(t *testing.T) {
 
 func TestTheEndOfAnAcknowledgementIsTold(t *testing.T) {
 	r := rigIn(t, &account{})
-	ack := func(id string, hours time.Duration) {
-		review := change.Review{Reason: "load test", Until: r.now.Add(hours * time.Hour)}
+	ack := func(id string, hours int) {
+		review := change.Review{Reason: "load test", Until: r.now.Add(time.Duration(hours) * time.Hour)}
 		_, err := r.sweep.Engine.Decide(t.Context(), "sam", engine.Request{Ack: &engine.Acknowledgement{Changes: []string{id}, Review: review}})
 		must(t, err)
 		r.now = r.now.Add(time.Second)

@@ -42,6 +42,7 @@ type Review struct {
 
 // Words describes the review, and is "" for none.
 
+// Words says who reviewed a change, when and why, or nothing if nobody has.
 func (r *Review) Words() string {
 	if r == nil {
 		return ""

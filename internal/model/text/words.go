@@ -7,6 +7,7 @@ import (
 	"time"
 )
 
+// Article puts "a" or "an" before a noun.
 func Article(noun string) string {
 	if strings.ContainsAny(noun[:1], "aeioAEIO") || strings.HasPrefix(noun, "SSH") || strings.HasPrefix(noun, "MFA") {
 		return "an " + noun
@@ -33,6 +34,7 @@ func Either(words ...string) string {
 	return strings.Join(slices.DeleteFunc(words, func(s string) bool { return s == "" }), "; ")
 }
 
+// Including returns a list with a member added, unless it is there.
 func Including(list []string, member string) []string {
 	if slices.Contains(list, member) {
 		return list

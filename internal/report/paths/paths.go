@@ -30,8 +30,8 @@ type Page struct {
 	Lacks        []evidence.Lack
 }
 
-// target is the paths to one account or cluster, merged where they end alike.
-type target struct {
+// Section is the paths to one account or cluster, merged where they end alike.
+type Section struct {
 	reach.Node
 	Root             *branch
 	Spans            []access.Row
@@ -63,9 +63,9 @@ func (b *branch) add(row access.Row, steps []access.Step) {
 }
 
 // Sections returns each target with its paths.
-func (p Page) Sections() (all []target) {
+func (p Page) Sections() (all []Section) {
 	for _, node := range p.Targets {
-		t := target{Node: node, Root: &branch{}}
+		t := Section{Node: node, Root: &branch{}}
 		for _, row := range p.Rows {
 			switch {
 			case row.Of != node:

@@ -57,7 +57,7 @@ func TestParentKey(t *testing.T) {
 func TestACallWithSeveralTargets(t *testing.T) {
 	r := Read(cloudtrail.Parse(tt.User("sam").Calls("id", 0, "ec2:DeleteFlowLogs", `{"flowLogIds":["fl-1","fl-2","fl-1","fl-3","fl-2"]}`).JSON()), kind.Scope{})
 	var got []string
-	for _, touched := range append([]kind.Touched{{r.Target, r.Effect}}, r.Others...) {
+	for _, touched := range append([]kind.Touched{{Target: r.Target, Effect: r.Effect}}, r.Others...) {
 		got = append(got, string(touched.Life)+" "+resource.LocalName(touched.Resource))
 	}
 	if want := []string{"delete ec2:vpc-flow-log/fl-1", "delete ec2:vpc-flow-log/fl-2", "delete ec2:vpc-flow-log/fl-3"}; !slices.Equal(got, want) {

@@ -14,7 +14,6 @@ import (
 	"offtrail/internal/model/config"
 	"offtrail/internal/model/laxjson"
 	"offtrail/internal/record/cloudtrail"
-
 	"offtrail/internal/rules/kind"
 	tt "offtrail/internal/testkit/trailtest"
 )

@@ -20,10 +20,13 @@ import (
 const Week = 7 * 24 * time.Hour
 
 const (
-	// Memory is how many weeks are looked at, and Least how many there must be.
-	Memory, Least = 26, 4
-	halfLife      = 4
-	priorChance   = 0.1
+	// Memory is how many weeks are looked at.
+	Memory = 26
+	// Least is how many there must be.
+	Least = 4
+
+	halfLife    = 4
+	priorChance = 0.1
 )
 
 // Row is one resource. Its JSON names are a public contract.

@@ -62,6 +62,7 @@ func Shrunk(what string, severity change.Severity, techniques []change.Technique
 // retentionFloor is the number of days under which retention is weak by itself.
 const retentionFloor = 30
 
+// RetentionForever is the retention of a log that never expires.
 var RetentionForever = change.ValueOf("forever")
 
 // RetentionCut applies when a number of days falls, or is weak and was not known.

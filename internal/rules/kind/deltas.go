@@ -8,6 +8,7 @@ import (
 	"offtrail/internal/model/text"
 )
 
+// Reversed returns the delta that undoes one.
 func Reversed(d change.Delta) change.Delta {
 	return change.Delta{Field: d.Field, Before: d.After, After: d.Before}
 }

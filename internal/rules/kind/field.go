@@ -94,6 +94,7 @@ func (f Field) Computed(value func(*cloudtrail.Record) change.Value) Field {
 // At returns the field as a call gives it in the first of these parameters that is present.
 func (f Field) At(paths ...string) Field { return f.Computed(f.ValueAt(paths...)) }
 
+// ValueAt returns a reader of the field from the first of some parameters that a call has.
 func (f Field) ValueAt(paths ...string) func(*cloudtrail.Record) change.Value {
 	return func(r *cloudtrail.Record) change.Value { return f.Form.API(r.Params.First(paths...)) }
 }
@@ -138,6 +139,7 @@ func (f Field) ElseReset(defaultValue change.Value) Field {
 	})
 }
 
+// LogsParameters reports whether a record has all its parameters, so that one which is missing was not given.
 func LogsParameters(r *cloudtrail.Record) bool {
 	return !r.LacksParams() && r.Params.Exists() && !IsCut(r.Params)
 }
@@ -153,6 +155,7 @@ func (f Field) ElseAnswered(answer func(response laxjson.Value) laxjson.Value) F
 	})
 }
 
+// Under returns a reader of the value at a path.
 func Under(path string) func(laxjson.Value) laxjson.Value {
 	return func(v laxjson.Value) laxjson.Value { return v.Get(path) }
 }
@@ -202,6 +205,7 @@ func (f Field) Was(before change.Value) Field {
 	})
 }
 
+// Explicit returns the field as one that a write sets even by leaving it out.
 func (f Field) Explicit() Field {
 	f.Object.Explicit = true
 	return f

@@ -61,6 +61,7 @@ func ValueOf(v laxjson.Value) change.Value {
 	return change.Canonical(v.Raw())
 }
 
+// DocumentIn returns the value of a policy, whether it is written as text or as JSON.
 func DocumentIn(v laxjson.Value) change.Value {
 	if !v.Exists() {
 		return ""
@@ -68,8 +69,10 @@ func DocumentIn(v laxjson.Value) change.Value {
 	return policy.Value(cmp.Or(v.String(), v.Raw()))
 }
 
+// TextOf returns any scalar as a string.
 func TextOf(v laxjson.Value) change.Value { return change.ValueOf(v.String()) }
 
+// DigestOf stands for a text that is too large or too private to keep.
 func DigestOf(v laxjson.Value) change.Value {
 	if v.String() == "" {
 		return ""
@@ -77,6 +80,7 @@ func DigestOf(v laxjson.Value) change.Value {
 	return change.Digest(resource.Unescape(v.String()))
 }
 
+// UnlessEmpty returns a reader for which an empty string means "not set".
 func UnlessEmpty(read func(laxjson.Value) change.Value) func(laxjson.Value) change.Value {
 	return func(v laxjson.Value) change.Value {
 		if v.String() == "" {
@@ -129,6 +133,7 @@ func block(v laxjson.Value) change.Value {
 	})
 }
 
+// FirstItem returns that of a list, or nothing.
 func FirstItem(v laxjson.Value) (first laxjson.Value) {
 	if items := v.Items(); len(items) > 0 {
 		first = items[0]
@@ -140,6 +145,7 @@ func blocks(v laxjson.Value) change.Value { return Each(block)(v) }
 
 var snake = regexp.MustCompile(`_[a-z]`)
 
+// Camel turns Terraform's name_of_a_field into AWS's nameOfAField.
 func Camel(s string) string {
 	return snake.ReplaceAllStringFunc(s, func(m string) string { return strings.ToUpper(m[1:]) })
 }

@@ -1,3 +1,4 @@
+// Package kind has what the descriptor of a kind of resource is made of.
 package kind
 
 import (

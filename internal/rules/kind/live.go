@@ -58,16 +58,19 @@ type Found struct {
 	Renamed bool
 }
 
+// Moving returns the field as one whose value changes by itself.
 func (f Field) Moving() Field {
 	f.Found.Moves = true
 	return f
 }
 
+// Optional returns the field as one that has no value until a call gives it one.
 func (f Field) Optional() Field {
 	f.Found.Optional = true
 	return f
 }
 
+// Respelled returns the field as one that AWS may give back in another spelling.
 func (f Field) Respelled(respells func(given, live change.Value) bool) Field {
 	f.Found.Respells = respells
 	return f

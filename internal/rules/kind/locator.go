@@ -65,6 +65,7 @@ func FirstOf(noun string, locators ...*Locator) *Locator {
 	}}
 }
 
+// Target returns the resource that a record names.
 func (l *Locator) Target(r *cloudtrail.Record) Target {
 	arn := l.first(r)
 	// A denial may name another of the call's resources, which this locator would mislabel.
@@ -137,6 +138,7 @@ func deniedNoun(arn string) string {
 	return noun
 }
 
+// ByParam finds a name in the first of some parameters that a call has.
 func ByParam(paths ...string) func(*cloudtrail.Record) string {
 	return func(r *cloudtrail.Record) string { return r.Param(paths...) }
 }
@@ -150,6 +152,7 @@ func OfRegion(noun, service, name string) *Locator {
 	}
 }
 
+// Labelled words a resource as a noun and its id.
 func Labelled(noun string) func(string) string {
 	return func(name string) string {
 		_, id, _ := strings.Cut(name, "/")
@@ -171,4 +174,5 @@ func ArnsOf(r *cloudtrail.Record, service, prefix string, names ...string) (arns
 	return arns
 }
 
+// ByName finds the parameter "name".
 func ByName(r *cloudtrail.Record) string { return r.Param("name") }

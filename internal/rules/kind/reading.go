@@ -52,6 +52,7 @@ type Touched struct {
 	Effect
 }
 
+// Offer is a value that a call sets, with the checks to make on it.
 type Offer struct {
 	Setting
 	Checks []FieldCheck

@@ -65,8 +65,10 @@ func Restating(fields []Field) []Field {
 	return fields
 }
 
+// RestoredBy returns the field with the command that sets it.
 func (f Field) RestoredBy(set string) Field { return f.Restored(Restore{Set: set}) }
 
+// Restored returns the field with all that is needed to put it back.
 func (f Field) Restored(r Restore) Field {
 	f.Restore = r
 	return f

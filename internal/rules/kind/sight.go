@@ -35,6 +35,7 @@ const (
 	IDMark = "(id)"
 )
 
+// MarkAs notes a fact about the call's resource, which later calls can look up.
 func (r *Reading) MarkAs(field string) {
 	r.Marks = append(r.Marks, Mark{r.Resource, Setting{Field: field, Value: change.True}})
 }
@@ -63,6 +64,7 @@ func (k *Kind) ruleOfLife(life Life) *Rule {
 	return nil
 }
 
+// IsAround reports whether the kind matters only if a cluster or a trail depends on it.
 func (k *Kind) IsAround() bool { return len(k.Calls) > 0 && k.Calls[0].Around }
 
 // See returns what the content of a resource of the kind says by itself. The record has the content as its parameters.

@@ -12,7 +12,8 @@ import (
 
 const (
 	maxSummary = 400
-	MaxQuoted  = 120
+	// MaxQuoted is how much of a value a summary shows.
+	MaxQuoted = 120
 )
 
 // summary is the rule's sentence, then the remarks, gravest first.
@@ -123,6 +124,7 @@ func OnOff(what string, d change.Delta) string {
 	})
 }
 
+// Transition words a delta: "size 3 → 5".
 func Transition(what string, d change.Delta, word func(change.Value) string) string {
 	if d.Before.Known() {
 		what += " " + text.Clip(word(d.Before), MaxQuoted)

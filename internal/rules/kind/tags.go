@@ -6,6 +6,7 @@ import (
 	"offtrail/internal/model/change"
 )
 
+// Tags is the field of a resource's tags.
 var Tags = GroupOf("tags", AsText).Entries("tags", "").MembersInTerraform("tags_all", Pairs)
 
 // TagRules are the rules TagKIND and UntagKIND.

@@ -22,10 +22,12 @@ type TerraformType struct {
 	Fields []Field
 }
 
+// Whole is a type that manages a resource.
 func Whole(name, key, importID string, fields ...Field) TerraformType {
 	return TerraformType{Name: name, Key: key, ImportID: importID, Fields: fields}
 }
 
+// Part is a type that manages only some fields of a resource.
 func Part(name, key, importID string, fields ...Field) TerraformType {
 	return TerraformType{Name: name, Key: key, ImportID: importID, Fields: fields, Part: true}
 }
@@ -64,16 +66,19 @@ func (f Field) MembersInTerraform(path string, members func(laxjson.Value) map[s
 	return f
 }
 
+// WhenUnlisted returns the field with the value of a member that Terraform does not list.
 func (f Field) WhenUnlisted(value change.Value) Field {
 	f.Terraform.Missing = value
 	return f
 }
 
+// Mirrored returns the field as one whose attribute only copies the live value unless the code sets it.
 func (f Field) Mirrored() Field {
 	f.Terraform.Mirror = true
 	return f
 }
 
+// OftenIgnored returns the field as one that is commonly under ignore_changes.
 func (f Field) OftenIgnored() Field {
 	f.Terraform.OftenIgnored = true
 	return f

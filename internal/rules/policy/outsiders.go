@@ -108,6 +108,6 @@ func pinsOwner(subject string) bool {
 			return ok && strings.ContainsAny(owner, form.ends)
 		}
 	}
-	isEveryPod := strings.HasPrefix("system:serviceaccount:", fixed) && strings.Trim(rest, "*:") == ""
+	isEveryPod := strings.HasPrefix("system:serviceaccount:", fixed) && strings.Trim(rest, "*:") == "" //nolint:gocritic // The pattern ends before the namespace.
 	return !isEveryPod
 }

@@ -1,3 +1,4 @@
+// Package rbac evaluates the rules of Kubernetes's roles.
 package rbac
 
 import (
@@ -14,6 +15,7 @@ import (
 // Rule is one rule of a Role or a ClusterRole.
 type Rule struct{ verbs, groups, resources, names, urls []string }
 
+// RulesIn reads the value of a role's rules.
 func RulesIn(v change.Value) (rules []Rule) {
 	for _, item := range v.JSON().Items() {
 		list := func(key string) (members []string) {
@@ -136,6 +138,7 @@ func Gravity(rules []Rule, everywhere bool) string {
 	return text.Either(text.Listed("allows", sweeping), text.When(len(powers) > 0, "can "+strings.Join(powers, ", ")))
 }
 
+// WordRules puts some rules into a summary, after a verb.
 func WordRules(verb string, rules []Rule) string {
 	var words []string
 	for _, rule := range rules {

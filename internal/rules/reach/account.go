@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"offtrail/internal/rules/catalog/iam"
-
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/glob"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
+	"offtrail/internal/rules/catalog/iam"
 	"offtrail/internal/rules/drift"
 	"offtrail/internal/rules/kind"
 	"offtrail/internal/rules/policy"

@@ -153,7 +153,7 @@ func (o *organization) pathFact(account string) policy.Fact {
 	if fact := o.idFact(account); len(fact.Values) == 0 {
 		return fact
 	}
-	path := append(o.above(account)[1:], o.id)
+	path := slices.Concat(o.above(account)[1:], []string{o.id})
 	slices.Reverse(path)
 	return policy.Is(strings.Join(path, "/") + "/")
 }

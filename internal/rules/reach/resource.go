@@ -6,12 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"offtrail/internal/rules/catalog/iam"
-
 	"offtrail/internal/model/glob"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/rules/catalog/around"
 	"offtrail/internal/rules/catalog/eks"
+	"offtrail/internal/rules/catalog/iam"
 	"offtrail/internal/rules/catalog/kube"
 	"offtrail/internal/rules/drift"
 	"offtrail/internal/rules/kind"

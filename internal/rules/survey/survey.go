@@ -1,3 +1,4 @@
+// Package survey reads what a scan listed as sights of resources.
 package survey
 
 import (

@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,7 +16,7 @@ import (
 	"testing/fstest"
 )
 
-// Trino is a running server of the engine under Athena. Its catalogue hive keeps its tables in local folders.
+// Trino is a running server of the engine under Athena. Its catalogue hive has a schema, logs, whose tables are local folders.
 type Trino struct{ url string }
 
 // StartTrino starts one that lasts as long as the test.
@@ -32,7 +33,7 @@ func StartTrino(t testing.TB) Trino {
 		"etc/config.properties": {Data: fmt.Appendf(nil, "http-server.http.port=%s\ndiscovery.uri=http://%s\n"+
 			"node.environment=test\nnode.bind-ip=%s\nnode.internal-address=%[3]s\n", port, address, host)},
 		"etc/catalog/hive.properties": {Data: []byte("connector.name=hive\nhive.metastore=file\nhive.recursive-directories=true\n" +
-			"hive.non-managed-table-writes-enabled=true\nhive.metastore.catalog.dir=file://" + filepath.Join(dir, "metastore"))},
+			"hive.security=allow-all\nhive.non-managed-table-writes-enabled=true\nhive.metastore.catalog.dir=file://" + filepath.Join(dir, "metastore"))},
 	})
 	if err := errors.Join(err, os.Symlink(filepath.Join(home, "plugin", "hive"), filepath.Join(dir, "plugin", "hive"))); err != nil {
 		t.Fatal(err)
@@ -42,29 +43,42 @@ func StartTrino(t testing.TB) Trino {
 	cmd.Dir, cmd.Env = dir, Environ("http://"+closedPort)
 	output := Serve(t, cmd, address)
 	Eventually(t, "Trino is ready", func() bool { return strings.Contains(output(), "SERVER STARTED") })
-	return Trino{"http://" + address}
+	s := Trino{"http://" + address}
+	s.Run(t, "CREATE SCHEMA logs")
+	Eventually(t, "Trino has a worker", func() bool { return s.try(t.Context(), "CREATE TABLE ready AS SELECT 1 AS one") == nil })
+	return s
 }
 
 // Run runs a statement to its end.
 func (s Trino) Run(t testing.TB, statement string) {
 	t.Helper()
+	if err := s.try(t.Context(), statement); err != nil {
+		t.Fatalf("Trino: %v", err)
+	}
+}
+
+func (s Trino) try(ctx context.Context, statement string) error {
 	for method, next := http.MethodPost, s.url+"/v1/statement"; next != ""; method, statement = http.MethodGet, "" {
-		request, err := http.NewRequestWithContext(t.Context(), method, next, strings.NewReader(statement))
+		request, err := http.NewRequestWithContext(ctx, method, next, strings.NewReader(statement))
 		if err != nil {
-			t.Fatal(err)
+			return err
 		}
 		request.Header = http.Header{"X-Trino-User": {"test"}, "X-Trino-Catalog": {"hive"}, "X-Trino-Schema": {"logs"}}
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {
-			t.Fatal(err)
+			return err
 		}
 		var progress struct {
 			NextURI string
 			Error   struct{ Message string }
 		}
-		if err := errors.Join(json.NewDecoder(response.Body).Decode(&progress), response.Body.Close()); err != nil || progress.Error.Message != "" {
-			t.Fatalf("Trino: %s %v", progress.Error.Message, err)
+		if err := errors.Join(json.NewDecoder(response.Body).Decode(&progress), response.Body.Close()); err != nil {
+			return err
+		}
+		if progress.Error.Message != "" {
+			return errors.New(progress.Error.Message)
 		}
 		next = progress.NextURI
 	}
+	return nil
 }

@@ -1,3 +1,4 @@
+// Package around describes what a cluster or a trail depends on, and the ways into an account other than IAM.
 package around
 
 import (

@@ -13,6 +13,7 @@ import (
 )
 
 const (
+	// ScalingGroupPrefix goes before a group's name in its ARN.
 	ScalingGroupPrefix = "autoScalingGroupName/"
 	updateScalingGroup = "autoscaling update-auto-scaling-group --auto-scaling-group-name {name}"
 )

@@ -12,6 +12,7 @@ import (
 	"offtrail/internal/rules/policy"
 )
 
+// KeyPrefix goes before a key's id in its ARN.
 const KeyPrefix = "key/"
 
 var (

@@ -13,6 +13,7 @@ import (
 	"offtrail/internal/rules/kind"
 )
 
+// LaunchTemplatePrefix goes before a template's id in its ARN.
 const LaunchTemplatePrefix = "launch-template/"
 
 // templateData are the fields of a launch template's latest version.
@@ -27,11 +28,11 @@ var templateData = []kind.Field{
 			return text.When(d.Before == `"required"` && d.After != d.Before, "new nodes no longer need IMDSv2")
 		},
 	}),
-	kind.FieldOf("securityGroupIds", kind.Form{setOfContents, change.SetOfItems}).InTerraform("vpc_security_group_ids"),
-	kind.FieldOf("userData", kind.Form{keptDigest, kind.UnlessEmpty(kind.DigestOf)}).InTerraform("user_data"),
+	kind.FieldOf("securityGroupIds", kind.Form{API: setOfContents, Terraform: change.SetOfItems}).InTerraform("vpc_security_group_ids"),
+	kind.FieldOf("userData", kind.Form{API: keptDigest, Terraform: kind.UnlessEmpty(kind.DigestOf)}).InTerraform("user_data"),
 }
 
-var templateDefault = kind.FieldOf("defaultVersion", kind.Form{textOrUnknown, textOrUnknown}).InTerraform("default_version").Mirrored().
+var templateDefault = kind.FieldOf("defaultVersion", kind.Form{API: textOrUnknown, Terraform: textOrUnknown}).InTerraform("default_version").Mirrored().
 	RestoredBy("ec2 modify-launch-template --launch-template-id {name} --default-version {value}")
 
 var launchTemplate = &kind.Kind{

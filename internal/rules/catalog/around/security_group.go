@@ -17,6 +17,7 @@ import (
 	"offtrail/internal/rules/kind"
 )
 
+// SecurityGroupPrefix goes before a group's id in its ARN.
 const SecurityGroupPrefix = "security-group/"
 
 // direction is that of a security group's rules.

@@ -21,15 +21,17 @@ const (
 var (
 	// EKS makes up a user name for an entry that is given none.
 	accessSettings = kind.RestoredWith("eks update-access-entry"+onEntry,
-		kind.OptionOf{kind.FieldOf("username", kind.AsText).InTerraform("user_name").Mirrored(), "--username {value}", change.Absent},
-		kind.OptionOf{kind.FieldOf("kubernetesGroups", kind.AsSet).Checked(groupChecks...).InTerraform("kubernetes_groups").Mirrored(), "--kubernetes-groups {json}", "[]"})
-	entryType      = kind.FieldOf("type", kind.AsText).InTerraform("type")
-	AccessPolicies = kind.GroupOf("accessPolicies", kind.Form{accessScope, accessScope}).Restored(kind.Restore{
+		kind.OptionOf{Field: kind.FieldOf("username", kind.AsText).InTerraform("user_name").Mirrored(), Words: "--username {value}", Default: change.Absent},
+		kind.OptionOf{Field: kind.FieldOf("kubernetesGroups", kind.AsSet).Checked(groupChecks...).InTerraform("kubernetes_groups").Mirrored(), Words: "--kubernetes-groups {json}", Default: "[]"})
+	entryType = kind.FieldOf("type", kind.AsText).InTerraform("type")
+	// AccessPolicies has the scope of each policy of an access entry.
+	AccessPolicies = kind.GroupOf("accessPolicies", kind.Form{API: accessScope, Terraform: accessScope}).Restored(kind.Restore{
 		Set:   "eks associate-access-policy" + onEntry + "--policy-arn {member} --access-scope {scope}",
 		Unset: "eks disassociate-access-policy" + onEntry + "--policy-arn {member}",
 	})
 )
 
+// AccessEntry lets an IAM principal into a cluster.
 var AccessEntry = &kind.Kind{
 	Key: "eks:access-entry/*",
 	Lifecycle: kind.Lifecycle{
@@ -105,6 +107,7 @@ func accessScope(v laxjson.Value) change.Value {
 	return change.ValueOf("cluster")
 }
 
+// ScopeWords says where an access policy applies.
 func ScopeWords(scope change.Value) string {
 	if scope.JSON().IsArray() {
 		return "namespaces " + scope.String()

@@ -20,7 +20,7 @@ var addonConfig = append(
 	kind.RestoredWith("eks update-addon --cluster-name {cluster} --addon-name {name}",
 		kind.OptionOf{Field: addonVersion.ElseAnswered(kind.Under("addon.addonVersion")), Words: "--addon-version {value}"},
 		// Without a role, the add-on falls back to its node's.
-		kind.OptionOf{addonRole, "--service-account-role-arn {value}", `""`},
+		kind.OptionOf{Field: addonRole, Words: "--service-account-role-arn {value}", Default: `""`},
 		kind.OptionOf{Field: addonSettings, Words: "--configuration-values {json}"}),
 	kind.FieldOf("podIdentityAssociations", kind.AsBlocks).InTerraform("pod_identity_association"))
 

@@ -1,3 +1,4 @@
+// Package eks describes clusters and their parts.
 package eks
 
 import (
@@ -25,7 +26,8 @@ var (
 		return kind + "/" + resource.Account(principal) + "/" + resource.Name(resource.Short(principal))
 	})
 	taggedEKS = &kind.Locator{Noun: "EKS resource", Find: kind.ByParam("resourceArn")}
-	Any       = kind.FirstOf("EKS resource", taggedEKS, namedNodegroup, namedAddon, namedFargateProfile, namedAccessEntry, namedCluster)
+	// Any finds the resource of a call that has no rule.
+	Any = kind.FirstOf("EKS resource", taggedEKS, namedNodegroup, namedAddon, namedFargateProfile, namedAccessEntry, namedCluster)
 )
 
 // The fields that several of EKS's kinds have.

@@ -29,15 +29,15 @@ var iamAccount = &kind.Kind{
 }
 
 var passwordRules = kind.RestoredWith("iam update-account-password-policy",
-	kind.OptionOf{kind.Param("minimumPasswordLength").InTerraform("minimum_password_length"), "--minimum-password-length {value}", "6"},
-	kind.OptionOf{kind.Param("maxPasswordAge").InTerraform("max_password_age"), "--max-password-age {value}", "0"},
-	kind.OptionOf{kind.Param("passwordReusePrevention").InTerraform("password_reuse_prevention"), "--password-reuse-prevention {value}", "0"},
-	kind.OptionOf{kind.Param("hardExpiry").InTerraform("hard_expiry"), "--hard-expiry", change.False},
-	kind.OptionOf{kind.Param("allowUsersToChangePassword").InTerraform("allow_users_to_change_password"), "--allow-users-to-change-password", change.False},
-	kind.OptionOf{kind.Param("requireLowercaseCharacters").InTerraform("require_lowercase_characters"), "--require-lowercase-characters", change.False},
-	kind.OptionOf{kind.Param("requireUppercaseCharacters").InTerraform("require_uppercase_characters"), "--require-uppercase-characters", change.False},
-	kind.OptionOf{kind.Param("requireNumbers").InTerraform("require_numbers"), "--require-numbers", change.False},
-	kind.OptionOf{kind.Param("requireSymbols").InTerraform("require_symbols"), "--require-symbols", change.False})
+	kind.OptionOf{Field: kind.Param("minimumPasswordLength").InTerraform("minimum_password_length"), Words: "--minimum-password-length {value}", Default: "6"},
+	kind.OptionOf{Field: kind.Param("maxPasswordAge").InTerraform("max_password_age"), Words: "--max-password-age {value}", Default: "0"},
+	kind.OptionOf{Field: kind.Param("passwordReusePrevention").InTerraform("password_reuse_prevention"), Words: "--password-reuse-prevention {value}", Default: "0"},
+	kind.OptionOf{Field: kind.Param("hardExpiry").InTerraform("hard_expiry"), Words: "--hard-expiry", Default: change.False},
+	kind.OptionOf{Field: kind.Param("allowUsersToChangePassword").InTerraform("allow_users_to_change_password"), Words: "--allow-users-to-change-password", Default: change.False},
+	kind.OptionOf{Field: kind.Param("requireLowercaseCharacters").InTerraform("require_lowercase_characters"), Words: "--require-lowercase-characters", Default: change.False},
+	kind.OptionOf{Field: kind.Param("requireUppercaseCharacters").InTerraform("require_uppercase_characters"), Words: "--require-uppercase-characters", Default: change.False},
+	kind.OptionOf{Field: kind.Param("requireNumbers").InTerraform("require_numbers"), Words: "--require-numbers", Default: change.False},
+	kind.OptionOf{Field: kind.Param("requireSymbols").InTerraform("require_symbols"), Words: "--require-symbols", Default: change.False})
 
 var passwordPolicy = &kind.Kind{
 	Key:       "iam:password-policy",

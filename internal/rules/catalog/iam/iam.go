@@ -1,3 +1,4 @@
+// Package iam describes identities, policies and Identity Center's grants.
 package iam
 
 import (
@@ -16,7 +17,8 @@ var (
 	namedPolicy       = kind.Named("policy", "iam", "policy/", "policyArn", "policyName")
 	namedProfile      = kind.Named("instance profile", "iam", "instance-profile/", "instanceProfileName")
 	namedOIDCProvider = kind.Named("OIDC provider", "iam", "oidc-provider/", "openIDConnectProviderArn", "url")
-	Any               = kind.FirstOf("IAM resource", namedProfile, namedRole, namedUser, namedGroup, namedPolicy, namedOIDCProvider)
+	// Any finds the resource of a call that has no rule.
+	Any = kind.FirstOf("IAM resource", namedProfile, namedRole, namedUser, namedGroup, namedPolicy, namedOIDCProvider)
 )
 
 // The fields that several of IAM's kinds have.

@@ -71,7 +71,7 @@ func keepsVersion(r *cloudtrail.Record) []kind.Mark {
 	if version == "" {
 		return nil
 	}
-	return []kind.Mark{{namedPolicy.Target(r).Resource, kind.Setting{Field: policyVersions.Of(version), Value: kind.DocumentIn(r.Params.Key("policyDocument"))}}}
+	return []kind.Mark{{Resource: namedPolicy.Target(r).Resource, Setting: kind.Setting{Field: policyVersions.Of(version), Value: kind.DocumentIn(r.Params.Key("policyDocument"))}}}
 }
 
 func defaultVersion(r *cloudtrail.Record) change.Value {
@@ -85,7 +85,7 @@ func defaultVersion(r *cloudtrail.Record) change.Value {
 
 func listedVersions(r *cloudtrail.Record) (marks []kind.Mark) {
 	for _, s := range policyVersions.Items("PolicyVersionList", "VersionId", "Document").Read(r) {
-		marks = append(marks, kind.Mark{resource.Key(r.Param("Arn")), s})
+		marks = append(marks, kind.Mark{Resource: resource.Key(r.Param("Arn")), Setting: s})
 	}
 	return marks
 }

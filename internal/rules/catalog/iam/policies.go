@@ -45,6 +45,7 @@ var permissionChecks = []kind.FieldCheck{
 	grantsMoved("allows"),
 }
 
+// TrustChecks apply to a policy that says who may use a resource.
 var TrustChecks = []kind.FieldCheck{
 	{
 		When: "it opens trust to everyone, another account, or an OIDC provider without a subject", Severity: change.High, Techniques: kind.AddsRoles,

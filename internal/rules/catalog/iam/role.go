@@ -21,6 +21,7 @@ var (
 			// Restating the description costs nothing, and not everything that speaks IAM's protocol keeps it.
 			Options: []kind.Option{{Field: description.Name, Words: "--description {value}"}}, Restates: true,
 		})
+	// Trust is a role's trust policy.
 	Trust = kind.FieldOf(TrustPolicy, kind.AsPolicy).Checked(TrustChecks...).InTerraform("assume_role_policy").
 		RestoredBy("iam update-assume-role-policy --role-name {name} --policy-document {policy}")
 )

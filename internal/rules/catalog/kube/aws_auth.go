@@ -19,6 +19,7 @@ var authData = []kind.Field{
 	kind.Field{Name: "mapAccounts", Object: kind.ObjectPath{Keys: []string{"data", "mapAccounts"}, Spell: asItIs}, Form: kind.Form{API: kind.OrAbsent}}.ShapedInTerraform("data.mapAccounts", asIs),
 }
 
+// AuthMap is aws-auth, which maps IAM identities to a cluster's users.
 var AuthMap = namespacedObject(
 	kind.Object{Resource: "configmaps", Noun: "ConfigMap", Severity: change.Medium, Removed: removal(nil, "every identity that it mapped loses access")},
 	authData...,

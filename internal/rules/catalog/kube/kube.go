@@ -1,3 +1,4 @@
+// Package kube describes the objects inside a cluster that grant access or guard it.
 package kube
 
 import (

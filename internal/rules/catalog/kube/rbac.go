@@ -15,6 +15,7 @@ import (
 	"offtrail/internal/rules/rbac"
 )
 
+// RBACGroup ends the name of each of RBAC's kinds.
 const RBACGroup = ".rbac.authorization.k8s.io"
 
 var rbacKinds = []*kind.Kind{
@@ -31,6 +32,7 @@ func rbacObject(plural, noun string, written ...kind.Check) kind.Object {
 	}
 }
 
+// RoleRules is what a Role or a ClusterRole allows.
 var RoleRules = kind.Field{
 	Name: "rules", Object: kind.ObjectPath{Keys: []string{"rules"}, Spell: asItIs}, Form: rulesForm,
 	Checks: []kind.FieldCheck{
@@ -84,8 +86,10 @@ func selectsClusterAdmin(selector laxjson.Value) bool {
 	return rbac.Selects(selector, laxjson.Parse(`{"kubernetes.io/bootstrapping":"rbac-defaults"}`))
 }
 
+// RoleRef is the role that a binding grants.
 var RoleRef = kind.Field{Name: "roleRef", Object: kind.ObjectPath{Keys: []string{"roleRef"}, Fixed: true, Spell: spellReference}, Form: kind.Form{API: kindAndName}}.ShapedInTerraform("role_ref", first)
 
+// BoundSubjects is whom a binding grants it.
 var BoundSubjects = kind.Field{Name: "subjects", Object: kind.ObjectPath{Keys: []string{"subjects"}, Spell: spellSubjects}, Form: kind.Form{API: kind.Each(kindAndName)}, Checks: []kind.FieldCheck{
 	{When: "it grants cluster-admin, or admin or edit over kube-system", Severity: change.High, Techniques: kind.AddsClusterRoles, Test: func(c *kind.Call, d change.Delta) string {
 		role := c.After(RoleRef).String()

@@ -128,10 +128,10 @@ func trailMarks(r *cloudtrail.Record) []kind.Mark {
 	setting := kind.Setting{Field: kind.TrailMark, Value: change.ValueOf(strings.TrimPrefix(resource.Short(namedTrail.Find(r)), "trail/"))}
 	var marks []kind.Mark
 	if arn := r.Param("cloudWatchLogsLogGroupArn"); arn != "" {
-		marks = append(marks, kind.Mark{resource.Key(logGroupOnly(arn)), setting})
+		marks = append(marks, kind.Mark{Resource: resource.Key(logGroupOnly(arn)), Setting: setting})
 	}
 	if name := r.Param("s3BucketName"); name != "" {
-		marks = append(marks, kind.Mark{resource.Key(r.ARN("s3", name)), setting})
+		marks = append(marks, kind.Mark{Resource: resource.Key(r.ARN("s3", name)), Setting: setting})
 	}
 	return marks
 }

@@ -1,3 +1,4 @@
+// Package logging describes trails, logs and the services that detect attacks.
 package logging
 
 import "offtrail/internal/rules/kind"

@@ -17,7 +17,7 @@ import (
 var namedLogGroup = kind.Named("log group", "logs", "log-group:", "logGroupName", "logGroupIdentifier")
 
 var (
-	logRetention = kind.FieldOf("retentionInDays", kind.Form{kind.ValueOf, retentionInTerraform}).InTerraform("retention_in_days").Restored(kind.Restore{
+	logRetention = kind.FieldOf("retentionInDays", kind.Form{API: kind.ValueOf, Terraform: retentionInTerraform}).InTerraform("retention_in_days").Restored(kind.Restore{
 		Set:        "logs put-retention-policy --log-group-name {name} --retention-in-days {value}",
 		Unset:      "logs delete-retention-policy --log-group-name {name}",
 		UnsetMeans: kind.RetentionForever,

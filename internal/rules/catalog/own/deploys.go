@@ -29,7 +29,7 @@ func IsStack(name, region string) bool {
 // ownRole matches the names of offtrail's roles, in lower case. CloudFormation makes most of them from
 // the stack's name, the role's id and a random ending.
 var ownRole = regexp.MustCompile(`^` + Prefix + `-(?:reader|sender-[a-z]+(?:-[a-z]+)+-\d+|` +
-	`(?:(?:audit|chat|decide|ingest|notify|scan|sweep)role|canary|forwarder-[a-z\d-]+-sender|relay-[a-z\d-]+-relayrole)[\da-f]*(?:-[a-z\d]+)?)$`)
+	`(?:(?:audit|chat|decide|ingest|notify|scan|sweep)role|canary|(?:forwarder|relay)-[a-z\d-]+-sender|relay-[a-z\d-]+-relayrole)[\da-f]*(?:-[a-z\d]+)?)$`)
 
 func isOwnRole(key string) bool {
 	name, isRole := strings.CutPrefix(resource.Short(key), "role/")

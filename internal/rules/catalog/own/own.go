@@ -1,3 +1,4 @@
+// Package own describes offtrail's own parts, and tells a deploy from an attack on them.
 package own
 
 import (

@@ -37,7 +37,12 @@ type section struct {
 
 func render() ([]byte, error) {
 	var sections []section
+	own := map[string][]string{}
 	for _, e := range catalog.List() {
+		if part, isOwn := strings.CutPrefix(e.Resource, "offtrail "); isOwn {
+			own[part] = append(own[part], "`"+e.Action+"`")
+			continue
+		}
 		service, _, _ := strings.Cut(e.Action, ":")
 		if len(sections) == 0 || sections[len(sections)-1].Service != service {
 			sections = append(sections, section{Service: service})
@@ -55,7 +60,8 @@ func render() ([]byte, error) {
 	var b bytes.Buffer
 	err = page.Execute(&b, struct {
 		Sections   []section
+		Own        map[string][]string
 		Techniques change.Techniques
-	}{sections, change.KnownTechniques()})
+	}{sections, own, change.KnownTechniques()})
 	return b.Bytes(), err
 }

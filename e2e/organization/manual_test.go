@@ -1,0 +1,39 @@
+package organization_test
+
+import (
+	"strings"
+	"testing"
+
+	"offtrail/internal/testkit/ledgertest"
+	"offtrail/internal/testkit/manualtest"
+	"offtrail/internal/testkit/testenv"
+)
+
+// standIns go before the commands of a page. The AWS CLI checks its arguments and calls nothing.
+// Other tests run the CDK, the benchmarks and what kubectl is given.
+const standIns = `
+aws() { "$AWS_CLI" "$@" --generate-cli-skeleton output >aws.log 2>&1 || ! grep -E 'Unknown options|[Ii]nvalid choice|are required|Error parsing' aws.log; }
+npx() { grep -q "cdk) echo ${1#aws-cdk@} " "$ROOT/scripts/tools.sh"; }
+make() { grep -q "^$1:" "$ROOT/Makefile"; }
+kubectl() { grep -q '^kind: \|"kind"'; }
+
+# Doctor finds no stack here, and says so with status 2.
+offtrail() { command offtrail "$@" || [ "$?$1" = 2doctor ]; }
+
+mkdir -p cdk.out/stackset
+echo '{}' >cdk.out/stackset/offtrail-member.template.json
+echo '[profile staging]' >profiles
+export AWS_CONFIG_FILE=profiles
+`
+
+// followsTheManual runs the docs' shell blocks, page by page, with the ledger that the README's commands filled.
+func (w *world) followsTheManual(t *testing.T) {
+	t.Setenv("AWS_CLI", testenv.Tool(t, "aws"))
+	t.Setenv("ROOT", testenv.Root(t))
+	table := strings.NewReplacer("dynamodb://TABLE", "dynamodb://"+ledgertest.Table(t, w.aws))
+	for _, page := range manualtest.Pages(t) {
+		if blocks := page.Blocks("sh"); len(blocks) > 0 && strings.HasPrefix(page.Name, "docs/") {
+			t.Run(page.Name, func(t *testing.T) { w.run(t, 0, standIns+"set -x\n"+table.Replace(strings.Join(blocks, ""))) })
+		}
+	}
+}
