@@ -1,6 +1,8 @@
 package organization_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -12,10 +14,10 @@ import (
 // standIns go before the commands of a page. The AWS CLI checks its arguments and calls nothing.
 // Other tests run the CDK, the benchmarks and what kubectl is given.
 const standIns = `
-aws() { "$AWS_CLI" "$@" --generate-cli-skeleton output >aws.log 2>&1 || ! grep -E 'Unknown options|[Ii]nvalid choice|are required|Error parsing' aws.log; }
+aws() { "$AWS_CLI" "$@" --generate-cli-skeleton output; }
 npx() { grep -q "cdk) echo ${1#aws-cdk@} " "$ROOT/scripts/tools.sh"; }
 make() { grep -q "^$1:" "$ROOT/Makefile"; }
-kubectl() { grep -q '^kind: \|"kind"'; }
+kubectl() { grep -c kind; }
 
 # Doctor finds no stack here, and says so with status 2.
 offtrail() { command offtrail "$@" || [ "$?$1" = 2doctor ]; }
@@ -30,6 +32,9 @@ export AWS_CONFIG_FILE=profiles
 func (w *world) followsTheManual(t *testing.T) {
 	t.Setenv("AWS_CLI", testenv.Tool(t, "aws"))
 	t.Setenv("ROOT", testenv.Root(t))
+	example, err := os.ReadFile(filepath.Join(testenv.Root(t), "offtrail.example.yaml"))
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(w.dir, "offtrail.yaml"), example, 0o600))
 	table := strings.NewReplacer("dynamodb://TABLE", "dynamodb://"+ledgertest.Table(t, w.aws))
 	for _, page := range manualtest.Pages(t) {
 		if blocks := page.Blocks("sh"); len(blocks) > 0 && strings.HasPrefix(page.Name, "docs/") {

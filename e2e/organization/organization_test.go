@@ -69,6 +69,11 @@ func (w *world) followsTheREADME(t *testing.T) {
 
 	found := w.run(t, 0, "offtrail changes --resource '*/by-hand' --account payments --output jsonl")
 	wantAll(t, found, `"action":"k8s:create"`, `"actor":"dana"`, `"region":"us-east-1"`, `"cluster":"prod"`, `"account_name":"payments"`)
+	wantAll(t, w.run(t, 0, "offtrail changes --by account"), w.memberID+" payments")
+	wantAll(t, w.run(t, 0, "offtrail access --to payments --output jsonl"), `"target":"arn:aws:iam::`+w.memberID+`:root"`)
+	plan := filepath.Join(testenv.Root(t), "events", "plan.json")
+	wantAll(t, w.run(t, 1, "offtrail plan --account nobodys "+plan), "--account nobodys: use an account id")
+	w.run(t, 0, "offtrail plan --account payments "+plan)
 	if again := w.run(t, 0, "offtrail ingest --audit-logs --since 7d"); !regexp.MustCompile(`0 new changes.*\nSkipped 2\d unchanged logs`).MatchString(again) {
 		t.Errorf("it does not go on from where it was:\n%s", again)
 	}

@@ -63,7 +63,7 @@ func newWorld(t *testing.T) *world {
 	return w
 }
 
-// front stands before the emulator. It refuses one account, plays the lists that EKS has and the emulator lacks, and leads to the real cluster.
+// front stands before the emulator. It refuses one account, plays the lists that the emulator lacks, and leads to the real cluster.
 func (w *world) front(t *testing.T) string {
 	emulator, err := url.Parse(*w.aws.BaseEndpoint)
 	must(t, err)
@@ -75,6 +75,8 @@ func (w *world) front(t *testing.T) string {
 		switch {
 		case bytes.HasPrefix(body, []byte("Action=AssumeRole&")) && bytes.Contains(body, []byte(w.closedID)):
 			http.Error(reply, `<R><Error><Code>AccessDenied</Code></Error></R>`, http.StatusForbidden)
+		case strings.HasSuffix(r.Header.Get("X-Amz-Target"), ".LookupEvents"):
+			fmt.Fprint(reply, "{}")
 		case r.URL.Path == "/clusters/prod":
 			fmt.Fprintf(reply, `{"cluster":{"name":"prod","arn":"arn:aws:eks:us-east-1:%s:cluster/prod","status":"ACTIVE","endpoint":%q,`+
 				`"certificateAuthority":{"data":%q},"accessConfig":{"authenticationMode":"API"}}}`, w.memberID, address, base64.StdEncoding.EncodeToString(certificate))

@@ -49,7 +49,9 @@ type Counts struct {
 
 type count struct {
 	values []string
-	n      int
+	// accountName is that of the first change that was counted.
+	accountName string
+	n           int
 }
 
 // Add counts one.
@@ -62,7 +64,7 @@ func (cs *Counts) Add(c *change.Change) {
 	if cs.rows == nil {
 		cs.rows = map[string]*count{}
 	}
-	cs.rows[name] = cmp.Or(cs.rows[name], &count{values: values})
+	cs.rows[name] = cmp.Or(cs.rows[name], &count{values: values, accountName: c.AccountName})
 	cs.rows[name].n++
 	cs.Total++
 }
@@ -88,7 +90,7 @@ func (cs *Counts) Print(out table.Terminal, format table.Format) error {
 	}}
 	for i, by := range cs.By {
 		list.CSV = append(list.CSV, table.Column[*count]{Name: string(by), Value: func(row *count) string { return row.values[i] }})
-		list.Columns = append(list.Columns, table.Column[*count]{Name: string(by), Min: 16, Value: func(row *count) string { return brief(by, row.values[i]) }})
+		list.Columns = append(list.Columns, table.Column[*count]{Name: string(by), Min: 16, Value: func(row *count) string { return row.brief(by, row.values[i]) }})
 	}
 	number := table.Column[*count]{Name: "count", Value: func(row *count) string { return strconv.Itoa(row.n) }}
 	list.CSV, list.Columns = append(list.CSV, number), append(list.Columns, number)
@@ -99,10 +101,12 @@ func (cs *Counts) Print(out table.Terminal, format table.Format) error {
 	return err
 }
 
-func brief(by Key, value string) string {
+func (row *count) brief(by Key, value string) string {
 	switch {
 	case value == "":
 		return "(none)"
+	case by == "account":
+		return change.NamedAccount(value, row.accountName)
 	case by == "actor":
 		return change.Brief(value)
 	case by == "resource":

@@ -48,7 +48,6 @@ func (f *Place) Where(cfg *config.Config, known []scans.Account) (ledger.Where, 
 			w.Groups = append(w.Groups, name)
 		case AccountsNamed(known, name) != nil:
 			w.Accounts = append(w.Accounts, AccountsNamed(known, name)...)
-
 		default:
 			return w, fmt.Errorf("--account %s: %w, a name that 'offtrail scan --organization' has learnt, or one of the config's groups (%s)", name, err, cmp.Or(text.Join(groups), "it has none"))
 		}
@@ -81,4 +80,20 @@ func (f *Place) WhereIn(ctx context.Context, eng *engine.Engine) (ledger.Where, 
 		return ledger.Where{}, err
 	}
 	return f.Where(eng.Config, known)
+}
+
+// AccountIDs reads an --account that takes ids and names, but no group.
+func AccountIDs(known []scans.Account, names []string) (ids []string, _ error) {
+	for _, name := range names {
+		id, err := ParseAccount(name)
+		switch named := AccountsNamed(known, name); {
+		case err == nil:
+			ids = append(ids, id)
+		case named != nil:
+			ids = append(ids, named...)
+		default:
+			return nil, fmt.Errorf("--account %s: %w, or a name that 'offtrail scan --organization' has learnt", name, err)
+		}
+	}
+	return ids, nil
 }

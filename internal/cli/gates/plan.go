@@ -58,7 +58,7 @@ before. 'offtrail scan' gives a new account its first evidence.`,
 	}
 	cmd.Flags().BoolVar(&o.record, "record", false, "close, as codified, the drift that the plan shows to be in code")
 	cmd.Flags().StringVar(&o.against, "against", "", "compare with this plan `file` of the same code, and not with the ledger; exit 2 if they differ")
-	cmd.Flags().Var(flags.List("ids", &o.accounts, flags.ParseAccount), "account", "the `id` of an account that the plan is for (default those that it shows)")
+	cmd.Flags().Var(flags.List("ids", &o.accounts, flags.ParseName), "account", "the `id` or name of an account that the plan is for (default those that it shows)")
 	cmd.MarkFlagsMutuallyExclusive("record", "against")
 	flags.AddCluster(cmd, &o.cluster)
 	flags.AddChoice(cmd, &o.format, "output", "o", "text", "markdown", "jsonl")
@@ -75,7 +75,13 @@ func (o *planOptions) plan(ctx context.Context, path string) error {
 		return err
 	}
 	if len(o.accounts) > 0 {
-		plan.Accounts = o.accounts
+		known, err := o.ledger.Accounts(ctx)
+		if err != nil {
+			return err
+		}
+		if plan.Accounts, err = flags.AccountIDs(known, o.accounts); err != nil {
+			return err
+		}
 	}
 	judgments, err := unapproved(cfg, plan)
 	if err != nil {

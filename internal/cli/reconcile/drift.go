@@ -131,7 +131,8 @@ func (o *driftOptions) count(rows []drift.Row) error {
 		if behind := row.Behind(); len(behind) > 0 {
 			c = *slices.MaxFunc(behind, change.Compare)
 		}
-		c.Time, c.Team, c.Resource, c.Account, c.Cluster = row.Since, row.Team, row.Resource, row.Account, row.Cluster
+		c.Time, c.Team, c.Resource = row.Since, row.Team, row.Resource
+		c.Account, c.AccountName, c.Cluster = row.Account, row.AccountName, row.Cluster
 		o.counts.Add(&c)
 	}
 	return o.counts.Print(o.io.Out, o.format)

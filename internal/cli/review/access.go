@@ -75,13 +75,24 @@ With --since it lists each unbroken span that touches the period.`,
 }
 
 func (o *accessOptions) access(ctx context.Context, eng *engine.Engine) error {
-	q := access.Question{To: named(o.to), From: named(o.from), Since: o.since, Until: cmp.Or(o.at, o.until)}
+	known, err := eng.Accounts(ctx)
+	if err != nil {
+		return err
+	}
+	targets := func(names ...string) func(reach.Node) bool {
+		all := slices.Clone(names)
+		for _, name := range names {
+			all = append(all, flags.AccountsNamed(known, name)...)
+		}
+		return named(all)
+	}
+	q := access.Question{To: targets(o.to...), From: named(o.from), Since: o.since, Until: cmp.Or(o.at, o.until)}
 	a, assessed, err := askAccess(ctx, eng, q)
 	if err != nil {
 		return err
 	}
 	for _, name := range o.to {
-		if !slices.ContainsFunc(a.Targets, named([]string{name})) {
+		if !slices.ContainsFunc(a.Targets, targets(name)) {
 			return fmt.Errorf("the ledger knows no account or cluster %s at that time; check the spelling, or run 'offtrail scan' there", name)
 		}
 	}

@@ -17,7 +17,6 @@ import (
 	"offtrail/internal/cli/flags"
 	"offtrail/internal/engine"
 	"offtrail/internal/model/change"
-	"offtrail/internal/model/config"
 	"offtrail/internal/model/resource"
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/survey"
@@ -141,13 +140,12 @@ func (o *scanOptions) scan(ctx context.Context, eng *engine.Engine) error {
 
 // resolveAccounts puts ids in the place of names.
 func (o *scanOptions) resolveAccounts(ctx context.Context, eng *engine.Engine) error {
-	named := flags.Place{Accounts: o.accounts}
 	known, err := eng.Accounts(ctx)
 	if err != nil {
 		return err
 	}
-	where, err := named.Where(config.Default(), known)
-	o.accounts = slices.Compact(slices.Sorted(slices.Values(where.Accounts)))
+	ids, err := flags.AccountIDs(known, o.accounts)
+	o.accounts = slices.Compact(slices.Sorted(slices.Values(ids)))
 	return err
 }
 

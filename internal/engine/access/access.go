@@ -17,6 +17,7 @@ import (
 	"offtrail/internal/model/text"
 	"offtrail/internal/rules/catalog/kube"
 	"offtrail/internal/rules/drift"
+	"offtrail/internal/rules/kind"
 	"offtrail/internal/rules/reach"
 )
 
@@ -57,6 +58,8 @@ type Row struct {
 	// Implied marks one who administers a cluster only by administering its account.
 	Implied bool `json:"-"`
 	path    *reach.Path
+	// formerly has the names that the principal has had in the span.
+	formerly []reach.Node
 }
 
 // Step is one edge of a path.
@@ -143,14 +146,49 @@ func (r *replay) apply(facts []fact) {
 		if e.change != "" {
 			changes = append(changes, e.change)
 		}
+		for _, source := range e.resource.Sources {
+			if source.Change != "" && source.Time.Equal(e.time) {
+				changes = append(changes, source.Change)
+			}
+		}
 	}
 	// What a scan finds for the first time comes with any changes that it observes, and is not their doing.
 	isMixed := slices.ContainsFunc(facts, func(e fact) bool { return e.resource != nil && e.change == "" })
-	for _, a := range r.graph.Update() {
-		if r.From == nil || r.From(a.Principal) {
-			r.follow(a, facts[0].time, changes, isMixed)
+	updates := r.graph.Update()
+	r.carryOver(updates, renames(facts))
+	for _, a := range updates {
+		r.follow(a, facts[0].time, changes, isMixed)
+	}
+}
+
+// carryOver lets a span go on under its principal's new name, since a rename gives nobody anything.
+func (r *replay) carryOver(updates []reach.Access, formerly map[string]string) {
+	for _, a := range updates {
+		former := a.Principal
+		former.Name = formerly[former.Name]
+		if span := r.open[[2]reach.Node{former, a.Target}]; span != nil && a.Path != nil {
+			delete(r.open, [2]reach.Node{former, a.Target})
+			span.Who, span.formerly, span.path = a.Principal, append(span.formerly, former), a.Path
+			r.open[[2]reach.Node{a.Principal, a.Target}] = span
 		}
 	}
+}
+
+// renames returns, by a resource's key, the one that it had until the time of some facts.
+func renames(facts []fact) map[string]string {
+	formerly := map[string]string{}
+	for _, left := range facts {
+		if left.resource == nil || !left.resource.Gone || left.time.IsZero() {
+			continue
+		}
+		old := left.resource.Place
+		for _, e := range facts {
+			if r := e.resource; r != nil && r.Account == old.Account && r.Fields[kind.FormerName(resource.Name(old.Resource))] == change.True {
+				formerly[r.Resource] = old.Resource
+			}
+		}
+	}
+	return formerly
 }
 
 func (r *replay) follow(a reach.Access, at time.Time, changes []string, isMixed bool) {
@@ -185,7 +223,8 @@ func culprit(p *reach.Path, changes []string, onlyInPath bool) string {
 
 func (r *replay) rows() (rows []Row) {
 	for _, span := range slices.AppendSeq(r.closed, maps.Values(r.open)) {
-		if !r.OnlyNew || span.OpenedBy != "" {
+		isAsked := r.From == nil || r.From(span.Who) || slices.ContainsFunc(span.formerly, r.From)
+		if isAsked && (!r.OnlyNew || span.OpenedBy != "") {
 			rows = append(rows, span.completed())
 		}
 	}

@@ -114,15 +114,15 @@ func hasOtherID(v history.Version, last *reach.Resource) bool {
 
 // changeOf returns the id of the step that gave a field its value or, given none, of any that did something. A baseline has none.
 func changeOf(steps []*drift.Step, field string) string {
-	for _, st := range steps {
-		writes := slices.Contains(st.Fields(), field) || field == "" && len(st.Fields()) > 0
-		if st.Sight == nil && (writes || st.Whole()) {
-			return st.Change
-		}
+	names := func(st *drift.Step) bool {
+		return st.Sight == nil && (slices.Contains(st.Fields(), field) || field == "" && len(st.Fields()) > 0)
 	}
-	for _, st := range steps {
-		if st.Sight != nil && !st.Routine {
-			return st.Change
+	// A create writes every field, but a call in the same second may have given this one its value.
+	replacesAll := func(st *drift.Step) bool { return st.Sight == nil && st.Whole() }
+	observes := func(st *drift.Step) bool { return st.Sight != nil && !st.Routine }
+	for _, test := range []func(*drift.Step) bool{names, replacesAll, observes} {
+		if i := slices.IndexFunc(steps, test); i >= 0 {
+			return steps[i].Change
 		}
 	}
 	return ""

@@ -25,6 +25,8 @@ type Field struct {
 	Merged bool `json:"-"`
 	// Tangled, if set, says why another's later work cannot be told from theirs.
 	Tangled string `json:"tangled,omitempty"`
+	// First is what their first write left. Of a switch, it tells the value before.
+	First change.Value `json:"-"`
 	// ceded says that the value is now another's alone.
 	ceded bool
 }
@@ -40,7 +42,8 @@ func (f *Field) isValue() bool {
 
 func (f *Field) isPutRight() bool {
 	isNone := func(v change.Value) bool { return v == change.Absent || v == "[]" }
-	return f.Tangled == "" && (f.Was.Same(f.Now) || isNone(f.Was) && isNone(f.Now) || f.ceded && f.Was == f.Now)
+	isSwitchedBack := !f.Was.Known() && !f.Unset && drift.SwitchesBack(f.First, f.Now)
+	return f.Tangled == "" && (isSwitchedBack || f.Was.Same(f.Now) || isNone(f.Was) && isNone(f.Now) || f.ceded && f.Was == f.Now)
 }
 
 func (f *Field) words() string {

@@ -107,7 +107,7 @@ func JustLeft(entry *ledger.Entry, state drift.State) *Remnant {
 	for _, d := range diff {
 		now := state.Get(d.Field).Value
 		if isOverwritten := now.Known() && now != d.Before && now != d.After && c.Order != change.Creation; !isOverwritten && !d.Before.Same(d.After) {
-			r.Fields = append(r.Fields, &Field{Name: d.Field, Was: d.Before, Now: d.After, Changes: []string{c.ID}})
+			r.Fields = append(r.Fields, &Field{Name: d.Field, Was: d.Before, First: d.After, Now: d.After, Changes: []string{c.ID}})
 		}
 	}
 	return r

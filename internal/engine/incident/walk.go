@@ -146,7 +146,7 @@ func (w *walk) wrote(name string, was drift.Known, now change.Value, st *drift.S
 	}
 	f := w.Field(name)
 	if f == nil {
-		f = &Field{Name: name, Was: was.Shown(), Unset: was.Unset}
+		f = &Field{Name: name, Was: was.Shown(), First: now, Unset: was.Unset}
 		w.Fields = append(w.Fields, f)
 	}
 	if f.Now != now || len(f.Changes) == 0 || !now.Known() {

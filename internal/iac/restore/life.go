@@ -13,7 +13,7 @@ import (
 
 // unmake deletes a resource that they made, with whatever would keep it from being deleted.
 func (w *writer) unmake(life *incident.Field) {
-	lifecycle := w.kind.Lifecycle
+	lifecycle := w.kind.Lifecycle.Of(w.Resource)
 	says := "delete " + w.label()
 	if lifecycle.Delete == "" {
 		w.add(Delete, says, life, "", errNoCommand)
@@ -55,7 +55,7 @@ func (w *writer) remake(life *incident.Field) {
 
 // create returns the command that makes the resource, and the fields that it gives.
 func (w *writer) create(life *incident.Field) (command string, given []string, err error) {
-	lifecycle := w.kind.Lifecycle
+	lifecycle := w.kind.Lifecycle.Of(w.Resource)
 	if lifecycle.Create == "" {
 		return "", nil, errNoCommand
 	}

@@ -202,10 +202,10 @@ func earlier(r kind.Restore, f *incident.Field) change.Value {
 		return "" // AWS had given it a default, which no record shows.
 	case f.Was.Known():
 		return f.Was
-	case r.Toggles && (f.Now == change.Absent || f.Now == change.False):
+	case !r.Toggles || f.First != f.Now:
+		return ""
+	case f.Now == change.Absent || f.Now == change.False:
 		return change.True
-	case r.Toggles:
-		return change.Absent
 	}
-	return ""
+	return change.Absent
 }

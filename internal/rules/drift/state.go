@@ -179,7 +179,12 @@ func (d Divergence) restoredBy(v change.Value) bool {
 	if d.Was != (Known{}) || d.Doubtful {
 		return d.Was.same(Known{Value: v})
 	}
-	return d.Now == change.True && v == change.Absent || v == change.True && (d.Now == change.Absent || d.Now == change.False)
+	return SwitchesBack(d.Now, v)
+}
+
+// SwitchesBack reports whether the second value of a field undoes the first, whatever came before.
+func SwitchesBack(first, second change.Value) bool {
+	return first == change.True && second == change.Absent || second == change.True && (first == change.Absent || first == change.False)
 }
 
 func (d Divergence) madeByHand() bool {

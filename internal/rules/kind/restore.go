@@ -1,6 +1,9 @@
 package kind
 
-import "offtrail/internal/model/change"
+import (
+	"offtrail/internal/model/change"
+	"offtrail/internal/model/glob"
+)
 
 // Restore has the AWS CLI commands, less "aws", that put a field back. Each word is filled and quoted by itself.
 //
@@ -92,4 +95,16 @@ type Lifecycle struct {
 	Empty func(now func(field string) change.Value, fields []string) []string
 	// Holds says that Delete is refused until the resource's groups of fields are empty.
 	Holds bool
+	// Reserved has, by a pattern of their keys, the lifecycle of those that AWS keeps from the usual calls.
+	Reserved map[string]Lifecycle
+}
+
+// Of returns the lifecycle of one resource.
+func (l Lifecycle) Of(key string) Lifecycle {
+	for pattern, reserved := range l.Reserved {
+		if glob.Match(pattern, key) {
+			return reserved
+		}
+	}
+	return l
 }

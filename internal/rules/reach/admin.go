@@ -94,10 +94,12 @@ func (p *principal) makesAdmin() (best verdict) {
 				continue
 			}
 			becomes := allowed // It writes the role's trust, and can name an account of its own there.
+			grants := p.canGrantOn(noun, arn, fresh)
 			if noun == "User" {
+				grants = grants.or(p.canFillNewGroup()).or(p.canFillStrongGroup())
 				becomes = p.can(request{action: "iam:CreateAccessKey", on: arn}).or(p.can(request{action: "iam:CreateLoginProfile", on: arn}))
 			}
-			if best = best.or(v.and(p.canGrantOn(noun, arn, fresh)).and(becomes).named("a " + strings.ToLower(noun))); best.isCertain() {
+			if best = best.or(v.and(grants).and(becomes).named("a " + strings.ToLower(noun))); best.isCertain() {
 				return best
 			}
 		}
@@ -105,7 +107,35 @@ func (p *principal) makesAdmin() (best verdict) {
 	return best
 }
 
-// newNames returns ARNs under which the principal's policies may let it make a role or a user.
+// canFillNewGroup says whether the principal can make a group, give it any policy, and add a user to it.
+func (p *principal) canFillNewGroup() (best verdict) {
+	for _, arn := range p.newNames("Group") {
+		makes, adds := p.can(request{action: "iam:CreateGroup", on: arn}), p.can(request{action: "iam:AddUserToGroup", on: arn})
+		best = best.or(makes.and(adds).and(p.canGrantOn("Group", arn, &Resource{})))
+	}
+	return best
+}
+
+// canFillStrongGroup says whether the principal can add a user to a group that is, or that it can make, an administrator.
+func (p *principal) canFillStrongGroup() (best verdict) {
+	if !p.mayHave("iam:AddUserToGroup") {
+		return best
+	}
+	for _, key := range slices.Sorted(maps.Keys(p.account.groups)) {
+		group := p.account.groups[key]
+		if !group.isThere() {
+			continue
+		}
+		isStrong := p.canGrantOn("Group", group.arn(), group)
+		if slices.ContainsFunc(p.policiesOf(group), func(d document) bool { return d.IsAdmin() }) {
+			isStrong = allowed
+		}
+		best = best.or(isStrong.and(p.can(request{action: "iam:AddUserToGroup", on: group.arn()})))
+	}
+	return best
+}
+
+// newNames returns ARNs under which the principal's policies may let it make a role, a user or a group.
 func (p *principal) newNames(noun string) (arns []string) {
 	prefix := p.account.arn(strings.ToLower(noun) + "/")
 	for _, d := range p.documents {

@@ -88,10 +88,14 @@ func (p *principal) alterations() (all []*principal) {
 			return self
 		})
 	}
-	if p.node.Kind != User || hasAll || !p.mayHave("iam:AddUserToGroup") {
+	if !p.mayHave("iam:AddUserToGroup") {
 		return all
 	}
-	p.usesEveryGroup = true
+	p.usesEveryGroup = true // A role cannot join one, but a user that it makes can.
+	if p.node.Kind != User || hasAll {
+		return all
+	}
+	add(makesGroup, p.canFillNewGroup().named("a group"), func() *principal { return p.with(p.ownAnd(everything)...) })
 	for _, key := range slices.Sorted(maps.Keys(p.account.groups)) {
 		if group := p.account.groups[key]; group.isThere() && !slices.Contains(p.groups, group) {
 			add(joinsGroup, p.can(request{action: "iam:AddUserToGroup", on: group.arn()}).named(resource.Short(key)), func() *principal {

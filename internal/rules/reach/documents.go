@@ -64,7 +64,7 @@ const anyAction = "anything:Else"
 // actions are all that some edge asks about.
 var actions = sync.OnceValue(func() []string {
 	all := strings.Fields(anyAction + ` sts:AssumeRole sts:TagSession iam:UpdateAssumeRolePolicy iam:PassRole iam:CreateInstanceProfile iam:AddRoleToInstanceProfile
-		iam:CreateAccessKey iam:DeleteAccessKey iam:CreateLoginProfile iam:UpdateLoginProfile iam:CreateRole iam:CreateUser iam:CreatePolicy
+		iam:CreateAccessKey iam:DeleteAccessKey iam:CreateLoginProfile iam:UpdateLoginProfile iam:CreateRole iam:CreateUser iam:CreateGroup iam:CreatePolicy
 		iam:AddUserToGroup iam:RemoveUserFromGroup iam:CreatePolicyVersion iam:SetDefaultPolicyVersion
 		eks:CreateAccessEntry eks:UpdateAccessEntry eks:AssociateAccessPolicy eks:UpdateClusterConfig
 		eks:AssociateIdentityProviderConfig eks:CreatePodIdentityAssociation`)

@@ -59,11 +59,12 @@ var (
 	setsPassword  = edge(inIAM, Escalates, "can set the password of {to}", "iam:CreateLoginProfile if the user has none, else iam:UpdateLoginProfile")
 	grantsItself  = edge(inIAM, Escalates, "can give itself any policy, with {it}", "iam:Put…Policy or iam:Attach…Policy, on itself or on one of its groups")
 	joinsGroup    = edge(inIAM, Escalates, "can join {it}", "iam:AddUserToGroup, held by a user")
+	makesGroup    = edge(inIAM, Escalates, "can make {it}, give it any policy and join it", "iam:CreateGroup, a grant on it and iam:AddUserToGroup, held by a user")
 	rewritesOwn   = edge(inIAM, Escalates, "can rewrite {it}", "iam:CreatePolicyVersion on one of its own policies, or on its boundary")
 	liftsLimit    = edge(inIAM, Escalates, "can rid itself of {it}", "a call that removes its boundary, or a policy or a group that has a Deny")
 	restoresOld   = edge(inIAM, Escalates, "can switch back to {it}", "iam:SetDefaultPolicyVersion").assuming("that the old version is still there")
 	empowers      = edge(inIAM, Escalates, "can be given any policy by {it}", "a grant on a user or a role, and one step from the one who grants to it, or back")
-	makesAdmin    = edge(inIAM, Escalates, "can make {it} and give it any policy", "iam:CreateRole, or iam:CreateUser with a key or a password; a grant on it; no forced boundary")
+	makesAdmin    = edge(inIAM, Escalates, "can make {it} and give it any policy", "iam:CreateRole, or iam:CreateUser with a key or a password; a grant on it, or on a group that it can be put in; no forced boundary")
 	passesRole    = edge(inIAM, Escalates, "can pass {to} to {it}", "iam:PassRole, a trust in the service, and the calls that run something there")
 	entersRunning = edge(inIAM, Escalates, "can take over what runs as {to}, with {it}", "a trust in the service, and a call that alters or enters what runs there").
 			assuming("that something runs with the role")

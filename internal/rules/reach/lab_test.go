@@ -146,6 +146,16 @@ func TestPathsToAnAccount(t *testing.T) {
 		{"makes a third key", "", lab{kim(allow("iam:CreateAccessKey", "*")), append(boss, "accessKeys.a", `"Active"`, "accessKeys.b", `"Active"`)}},
 		{"resets a password", "escalates", lab{kim(allow("iam:UpdateLoginProfile", "*")), boss}},
 		{"makes a second password", "", lab{kim(allow("iam:CreateLoginProfile", "*")), boss}},
+		{"makes a group and joins it", "escalates", lab{kim(allow("iam:CreateGroup iam:PutGroupPolicy iam:AddUserToGroup", "group/new-*"))}},
+		{"makes a group that it cannot join", "", lab{kim(allow("iam:CreateGroup iam:PutGroupPolicy", "group/new-*"), allow("iam:AddUserToGroup", "group/old-*"))}},
+		{"becomes a role that makes a user and a group", "escalates", lab{
+			kim(), {iamARN + "role/hr", "trustPolicy", trusts("AWS", iamARN+"user/kim"), "inlinePolicies.p",
+				document(allow("iam:CreateUser iam:CreateAccessKey", "user/new-*"), allow("iam:CreateGroup iam:AttachGroupPolicy iam:AddUserToGroup", "group/*"))},
+		}},
+		{"becomes a role that makes a user among the administrators", "escalates", lab{
+			kim(), {iamARN + "group/admins", admin, "true"}, {iamARN + "role/hr", "trustPolicy", trusts("AWS", iamARN+"user/kim"), "inlinePolicies.p",
+				document(allow("iam:CreateUser iam:CreateAccessKey", "user/new-*"), allow("iam:AddUserToGroup", "group/*"))},
+		}},
 		{"makes a role", "escalates", lab{kim(allow("iam:CreateRole iam:AttachRolePolicy", "role/app-*"))}},
 		{"makes a role, and grants another", "", lab{kim(allow("iam:CreateRole", "role/app-*"), allow("iam:AttachRolePolicy", "role/web-*"))}},
 		{"makes a role with a boundary", "", lab{kim(allow("iam:CreateRole iam:AttachRolePolicy", "*", when("StringEquals", "iam:PermissionsBoundary", own)))}},

@@ -39,11 +39,12 @@ func (r *Resource) isThere() bool { return r != nil && !r.Gone }
 func (r *Resource) text(field string) string { return r.Fields[field].JSON().String() }
 
 func (r *Resource) grant(fields ...string) Grant {
-	last := Grant{r.Resource, r.Sources[drift.Exists]}
+	var last Grant
 	for _, field := range fields {
 		last = latest(last, Grant{r.Resource, r.Sources[field]})
 	}
-	return last
+	// Within one second, the resource was made before its fields were written.
+	return latest(last, Grant{r.Resource, r.Sources[drift.Exists]})
 }
 
 // members returns, in order, those of a group of fields that are set.

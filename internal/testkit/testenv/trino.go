@@ -45,7 +45,10 @@ func StartTrino(t testing.TB) Trino {
 	Eventually(t, "Trino is ready", func() bool { return strings.Contains(output(), "SERVER STARTED") })
 	s := Trino{"http://" + address}
 	s.Run(t, "CREATE SCHEMA logs")
-	Eventually(t, "Trino has a worker", func() bool { return s.try(t.Context(), "CREATE TABLE ready AS SELECT 1 AS one") == nil })
+	// The catalogue is announced a little after the server, and only reading its files needs that.
+	for _, statement := range []string{"CREATE TABLE IF NOT EXISTS ready AS SELECT 1 AS one", "SELECT * FROM ready"} {
+		Eventually(t, "Trino has a worker", func() bool { return s.try(t.Context(), statement) == nil })
+	}
 	return s
 }
 

@@ -55,6 +55,9 @@ var ownIsRoutine = []kind.Check{{When: "it is for someone else", Severity: chang
 	return text.When(!isOwn(c), "for someone other than the caller")
 }}}
 
+// ofACredential are the parameters that describe one, and so go when it does.
+var ofACredential = []string{"password*", "servicename", "credentialagedays", "*body", "authenticationcode*"}
+
 // credentialRules are the calls on a user's passwords, keys and MFA.
 var credentialRules = slices.Concat(
 	keyRules("AccessKey", "Create", "access key", accessKeys, "accessKeyId", "accessKey"),

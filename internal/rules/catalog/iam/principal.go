@@ -78,7 +78,12 @@ func boundaryRules(holder string) []kind.Rule {
 }
 
 func (p principal) lifecycle(needs ...kind.Option) kind.Lifecycle {
-	return kind.Lifecycle{Delete: p.command("delete-*"), Holds: true, Create: p.command("create-*"), Needs: needs, Takes: takesPath}
+	return kind.Lifecycle{Delete: p.command("delete-*"), Holds: true, Create: p.command("create-*"), Needs: needs, Takes: takesPath, Reserved: reservedRoles}
+}
+
+var reservedRoles = map[string]kind.Lifecycle{
+	"*:role/awsservicerolefor*": {Delete: "iam delete-service-linked-role --role-name {name}"},
+	"*:role/awsreservedsso_*":   {},
 }
 
 var takesPath = []kind.Option{{Field: iamPath.Name, Words: "--path {value}"}}

@@ -20,6 +20,7 @@ var userGroups = kind.GroupOf("groups", kind.AsPresence).Restored(kind.Restore{
 
 var user = &kind.Kind{
 	Key:       "iam:user/*",
+	Harmless:  ofACredential,
 	Lifecycle: ofUser.lifecycle(),
 	On:        namedUser,
 	Fields:    []kind.Field{iamPath, ofUser.name(), ofUser.boundary(), ofUser.tags(), ofUser.attachedPolicies(), ofUser.inlinePolicies(), userGroups, accessKeys, consoleAccess},
