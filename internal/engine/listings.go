@@ -104,6 +104,8 @@ func (e *Engine) AddListings(ctx context.Context, listings []survey.Listing) err
 	if err := e.CheckUpgraded(ctx); err != nil || len(listings) == 0 {
 		return err
 	}
+	// One that is stored after a later one has everything since judged again.
+	listings = slices.SortedStableFunc(slices.Values(listings), func(a, b survey.Listing) int { return a.Time.Compare(b.Time) })
 	stored := make([]scans.Unjudged, len(listings))
 	for i, l := range listings {
 		var err error

@@ -96,6 +96,19 @@ func Ask(ctx context.Context, store ledger.Store, q Question) (*Answer, error) {
 	if q.OnlyNew {
 		after = q.Since.Add(-time.Microsecond)
 	}
+	// Most principals can administer nothing, and only a row needs the past, to say since when.
+	if q.From != nil && q.Since.IsZero() {
+		if a, err := askAfter(ctx, store, q, cmp.Or(q.Until, endOfTime)); err != nil || len(a.Rows) == 0 {
+			return a, err
+		}
+	}
+	return askAfter(ctx, store, q, after)
+}
+
+var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// askAfter replays what came after a time, and takes all before it as given.
+func askAfter(ctx context.Context, store ledger.Store, q Question, after time.Time) (*Answer, error) {
 	facts, err := timeline(ctx, store, after)
 	if err != nil {
 		return nil, err
