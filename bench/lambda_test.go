@@ -70,7 +70,7 @@ func coldStart(b *testing.B, binary, root string) cost {
 	cmd := exec.CommandContext(b.Context(), testenv.Tool(b, "aws-lambda-rie"),
 		"--runtime-interface-emulator-address", address, "--runtime-api-address", testenv.FreeAddress(b), binary)
 	cmd.Env = append(testenv.AWSEnv("http://127.0.0.1:1"), "LAMBDA_TASK_ROOT="+root)
-	for _, name := range []string{"TABLE", "TOPIC", "JSON_TOPIC", "ALARM_TOPIC", "ACCOUNT", "OWN"} {
+	for _, name := range []string{"TABLE", "TOPIC", "JSON_TOPIC", "ALARM_TOPIC", "ACCOUNT", "OWN", "QUEUE"} {
 		cmd.Env = append(cmd.Env, "OFFTRAIL_"+name+"=unused")
 	}
 	testenv.Serve(b, cmd, address)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	tt "offtrail/internal/testkit/trailtest"
 )
@@ -130,5 +131,20 @@ func TestAClustersNameJoinsOnlyItsOneCluster(t *testing.T) {
 	d.feed(fmt.Sprintf(event, "gone", "delete", "10"), "ingest - --cluster "+here)
 	if open := d.column("resource", "drift --resource debug --cluster "+here+","+there); open != nil {
 		t.Errorf("once the deletion is placed, %q is open", open)
+	}
+}
+
+func TestAClosedAccountIsNotMissed(t *testing.T) {
+	const member, day = "444455556666", 86400
+	d, kim := newDesk(t), tt.User("kim")
+	d.ingest(in(member, tt.Region, kim.Calls("last", 0, "iam:CreateGroup", `{"groupName":"g"}`)))
+	question := "changes --account " + member + " --until " + tt.At(30*day).Format(time.RFC3339)
+	isMissed := func() bool { return strings.Contains(d.try("", question).stderr, "nothing from account "+member) }
+	if !isMissed() {
+		t.Error("a month of silence passed")
+	}
+	d.ingest(kim.Calls("closed", day, "organizations:CloseAccount", `{"accountId":"`+member+`"}`))
+	if isMissed() {
+		t.Error("the days after it was closed are missed")
 	}
 }

@@ -126,12 +126,6 @@ func (o *reportOptions) reportInput(ctx context.Context, eng *engine.Engine) (re
 		in.Changes = in.Incident.Changes
 		return in, o.io.Vouch(ctx, eng, evidence.About(q), env.Answer{})
 	}
-	if in.Changes, err = ledger.Collect(o.Find(ctx, eng, q)); err != nil {
-		return in, err
-	}
-	if err := o.VouchForChanges(ctx, eng, q, len(in.Changes)); err != nil {
-		return in, err
-	}
 	eng.Now = func() time.Time { return in.Generated } // So that drift and exceptions agree on what has expired.
 	if in.Drift, err = eng.Drift(ctx, true); err != nil {
 		return in, err
@@ -145,6 +139,19 @@ func (o *reportOptions) reportInput(ctx context.Context, eng *engine.Engine) (re
 		return in, err
 	}
 	in.Drift = slices.DeleteFunc(in.Drift, func(r drift.Row) bool { return r.Status.Closed() })
+	// Otherwise most changes would be in memory twice.
+	for i := range in.Drift {
+		in.Drift[i].Closed = nil
+		for j := range in.Drift[i].Fields {
+			in.Drift[i].Fields[j].Behind = nil
+		}
+	}
+	if in.Changes, err = ledger.Collect(o.Find(ctx, eng, q)); err != nil {
+		return in, err
+	}
+	if err := o.VouchForChanges(ctx, eng, q, len(in.Changes)); err != nil {
+		return in, err
+	}
 	if in.Exceptions, err = eng.Exceptions(ctx); err != nil {
 		return in, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"offtrail/internal/engine"
 	"offtrail/internal/engine/coverage"
+	"offtrail/internal/engine/history"
 	"offtrail/internal/ledger"
 	"offtrail/internal/model/change"
 	"offtrail/internal/model/text"
@@ -147,7 +148,11 @@ func lifeOf(ctx context.Context, eng *engine.Engine, p coverage.Place) (Days, er
 	case p.IsPlaced():
 		q.Resource, q.Actions = p.String(), []string{"eks:CreateCluster", "eks:DeleteCluster"}
 	case p.Name == "" && p.Account != "":
-		q.Resources, q.Actions = []string{"arn:*:organizations:*:account/" + p.Account}, []string{"organizations:CloseAccount"}
+		key, err := ledger.View(ctx, eng.Store, func(tx *ledger.Tx) string { return keyInOrganization(tx, p.Account) })
+		if err != nil || key == "" {
+			return life, err
+		}
+		q.Resource, q.Actions = key, []string{"organizations:CloseAccount"}
 	default:
 		return life, nil
 	}
@@ -162,4 +167,14 @@ func lifeOf(ctx context.Context, eng *engine.Engine, p coverage.Place) (Days, er
 		}
 	}
 	return life, err
+}
+
+// keyInOrganization returns an account's, or "". It holds the management account's id, and a pattern would have every change read.
+func keyInOrganization(tx *ledger.Tx, account string) string {
+	for _, partition := range []string{"aws", "aws-us-gov", "aws-cn"} {
+		if keys := history.Subjects(tx, "arn:"+partition+":organizations:", ":account/"+account); len(keys) > 0 {
+			return keys[0]
+		}
+	}
+	return ""
 }

@@ -133,7 +133,7 @@ func (h *History) changes(ids []string) (all []*change.Change) {
 	h.tx.Prefetch(ids, nil)
 	for _, id := range ids {
 		if entry := h.tx.Entry(id); entry != nil && !entry.Change.Silent {
-			all = append(all, &entry.Change)
+			all = append(all, new(entry.Change)) // A copy lets go of the record.
 		}
 	}
 	slices.SortFunc(all, change.Compare)

@@ -9,7 +9,7 @@ import (
 )
 
 // atOnce bounds the histories that are held in memory.
-const atOnce = 1000
+const atOnce = 200
 
 // Each yields what read makes of each of the histories that list names. Neither may have any other effect.
 func Each[T any](ctx context.Context, store ledger.Store, list func(*ledger.Tx) []string, read func(*History) T) iter.Seq2[T, error] {

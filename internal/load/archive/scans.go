@@ -61,21 +61,33 @@ func pageLines(tx *ledger.Tx, id string, written map[string]bool) (lines []line)
 // importScans puts each scan together again.
 func (v *Verified) importScans(ctx context.Context, eng *engine.Engine) error {
 	contents, pages := map[string]string{}, map[string]scans.Page{}
-	return v.each([]kind{content, page, scan}, func(l line) error {
+	var all []*scans.Scan
+	err := v.each([]kind{content, page, scan}, func(l line) error {
 		switch l.Kind {
 		case content:
 			contents[l.ID] = redact.JSON(string(l.Content))
 		case page:
 			pages[l.ID] = l.Page
 		default:
-			listing, err := listingOf(l.Scan, pages, contents)
-			if err != nil {
-				return err
-			}
-			return eng.AddListings(ctx, []survey.Listing{listing})
+			all = append(all, l.Scan)
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	// One that is added after a later one has everything since judged again.
+	slices.SortStableFunc(all, func(a, b *scans.Scan) int { return a.Time.Compare(b.Time) })
+	for _, s := range all {
+		listing, err := listingOf(s, pages, contents)
+		if err != nil {
+			return err
+		}
+		if err := eng.AddListings(ctx, []survey.Listing{listing}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func listingOf(s *scans.Scan, pages map[string]scans.Page, contents map[string]string) (survey.Listing, error) {
