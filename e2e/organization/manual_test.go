@@ -11,10 +11,10 @@ import (
 	"offtrail/internal/testkit/testenv"
 )
 
-// standIns go before the commands of a page. The AWS CLI checks its arguments and calls nothing.
+// standIns go before the commands of a page. Where there is nothing to call on, the AWS CLI only checks its arguments.
 // Other tests run the CDK, the benchmarks and what kubectl is given.
 const standIns = `
-aws() { "$AWS_CLI" "$@" --generate-cli-skeleton output; }
+aws() { if [ "$1" = dynamodb ]; then "$REAL_AWS" "$@"; else "$REAL_AWS" "$@" --generate-cli-skeleton output; fi; }
 npx() { grep -q "cdk) echo ${1#aws-cdk@} " "$ROOT/scripts/tools.sh"; }
 make() { grep -q "^$1:" "$ROOT/Makefile"; }
 kubectl() { grep -c kind; }
@@ -30,15 +30,17 @@ export AWS_CONFIG_FILE=profiles
 
 // followsTheManual runs the docs' shell blocks, page by page, with the ledger that the README's commands filled.
 func (w *world) followsTheManual(t *testing.T) {
-	t.Setenv("AWS_CLI", testenv.Tool(t, "aws"))
+	t.Setenv("REAL_AWS", testenv.Tool(t, "aws"))
 	t.Setenv("ROOT", testenv.Root(t))
 	example, err := os.ReadFile(filepath.Join(testenv.Root(t), "offtrail.example.yaml"))
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(w.dir, "offtrail.yaml"), example, 0o600))
-	table := strings.NewReplacer("dynamodb://TABLE", "dynamodb://"+ledgertest.Table(t, w.aws))
+	table := ledgertest.Table(t, w.aws)
+	w.run(t, 0, "offtrail scan --organization --region us-east-1 --ledger dynamodb://"+table)
 	for _, page := range manualtest.Pages(t) {
 		if blocks := page.Blocks("sh"); len(blocks) > 0 && strings.HasPrefix(page.Name, "docs/") {
-			t.Run(page.Name, func(t *testing.T) { w.run(t, 0, standIns+"set -x\n"+table.Replace(strings.Join(blocks, ""))) })
+			commands := strings.ReplaceAll(strings.Join(blocks, ""), "TABLE", table)
+			t.Run(page.Name, func(t *testing.T) { w.run(t, 0, standIns+"set -x\n"+commands) })
 		}
 	}
 }

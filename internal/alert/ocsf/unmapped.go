@@ -8,6 +8,7 @@ type conclusions struct {
 	Action         change.Action      `json:"action"`
 	Outcome        change.Outcome     `json:"outcome"`
 	Requested      bool               `json:"requested,omitempty"`
+	AccountName    string             `json:"account_name,omitempty"`
 	Group          string             `json:"account_group,omitempty"`
 	Cluster        string             `json:"cluster,omitempty"`
 	Channel        change.Channel     `json:"channel"`
@@ -48,7 +49,7 @@ func conclusionsOf(c *change.Change) *conclusions {
 		Group: c.Group, Cluster: c.Cluster, Channel: c.Channel, Tool: c.Tool, Run: c.Run, Diff: diff,
 		Partial: c.Partial, Gap: c.Gap, Muted: c.Muted, Deploy: c.Deploy,
 		Exception: c.Exception, Review: c.Review, Overwrites: c.Overwrites, Unapproved: c.Unapproved, Reached: c.Reached,
-		OtherResources: c.OtherResources, OtherAccounts: c.OtherAccounts, RenamedTo: c.RenamedTo,
+		AccountName: c.AccountName, OtherResources: c.OtherResources, OtherAccounts: c.OtherAccounts, RenamedTo: c.RenamedTo,
 		Unmapped: c.Unmapped, Team: c.Team, RolesBehind: c.RolesBehind,
 	}
 }
